@@ -1,0 +1,41 @@
+// The list of a grader's checks.
+
+#ifndef GRADERS_HARNESS_REGISTRY_H_
+#define GRADERS_HARNESS_REGISTRY_H_
+
+#include <vector>
+
+namespace kata::grader {
+
+enum class Tier { kRequired, kSenior };
+
+// How a check is run.
+struct Search {
+  int schedules = 1;  // In a default grade.
+
+  // Threads run until they block, and no wake-up is spurious. For long scenarios whose subject is
+  // size, where a thread switch at every step would cost much and find nothing.
+  bool calm = false;
+
+  // Skipped with --real: it needs the exact clock, a long time or the simulator's counts.
+  bool simulated_only = false;
+};
+
+struct Check {
+  const char* rule;
+  Tier tier;
+  const char* name;
+  Search search;
+  void (*body)();
+  const char* file;
+  int line;
+};
+
+bool Register(const Check& check);
+
+// In the order of their registration.
+const std::vector<Check>& Checks();
+
+}  // namespace kata::grader
+
+#endif  // GRADERS_HARNESS_REGISTRY_H_
