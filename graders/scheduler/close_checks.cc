@@ -1,0 +1,161 @@
+// The end of a scheduler's life, and the rules that every kata has: S9, and C1 to C5.
+
+#include <array>
+#include <vector>
+
+#include "harness/check.h"
+#include "scheduler/interface.h"
+#include "scheduler/jobs.h"
+
+namespace kata::grader {
+namespace {
+
+void ExpectAllProcessed(const TestProcessor& processor, int jobs, const char* call) {
+  const int finished = processor.finished();
+  EXPECT_GE(finished, jobs) << call << " returned when only " << finished << " of " << jobs
+                            << " accepted jobs had finished";
+}
+
+void CloseAndExpectAllFinished(JobScheduler& scheduler, const TestProcessor& processor,
+                               const std::vector<JobId>& ids) {
+  scheduler.Close();
+  ExpectAllProcessed(processor, static_cast<int>(ids.size()), "Close");
+  for (auto id = ids.rbegin(); id != ids.rend(); ++id) {
+    const JobState state = StatusOf(scheduler, *id).state;
+    EXPECT_TRUE(IsFinal(state)) << "Close has returned, but a job is still " << Name(state);
+  }
+}
+
+KATA_CHECK(S9, kRequired, CloseRightAfterEnqueueFinishesEveryJob, .schedules = 100) {
+  TestProcessor processor(nullptr, FailOddJobs);
+  Subject<JobScheduler> scheduler(processor, 1 + Pick(2));
+  std::vector<JobId> ids = EnqueueJobs(*scheduler, Pick(2));
+  if (Pick(2) == 0) Settle();
+  EnqueueMore(*scheduler, 1 + Pick(2), ids);
+  if (Pick(3) == 0) processor.AwaitStarted(static_cast<int>(ids.size()));
+  CloseAndExpectAllFinished(*scheduler, processor, ids);
+}
+
+KATA_CHECK(S9, kRequired, CloseWaitsForRunningAndQueuedJobs, .schedules = 40) {
+  const int jobs = 1 + Pick(4);
+  std::array<Gate, 4> gates;
+  TestProcessor processor([&](int job) { gates.at(job).Wait(); }, FailOddJobs);
+  Subject<JobScheduler> scheduler(processor, 1 + Pick(3));
+  const std::vector<JobId> ids = EnqueueJobs(*scheduler, jobs);
+  Caller closer("closer", [&] { CloseAndExpectAllFinished(*scheduler, processor, ids); });
+  const int first_to_finish = Pick(jobs);
+  for (int i = 0; i < jobs; ++i) {
+    Settle();
+    gates.at((first_to_finish + i) % jobs).Open();
+  }
+}
+
+KATA_CHECK(S9, kRequired, CloseWaitsHoweverLongTheJobsTake, .calm = true) {
+  Gate gate;
+  TestProcessor processor(gate);
+  Subject<JobScheduler> scheduler(processor, 2);
+  const std::vector<JobId> ids = EnqueueJobs(*scheduler, 5);
+  Caller closer("closer", [&] { CloseAndExpectAllFinished(*scheduler, processor, ids); });
+  LetTimeoutsPass();
+  gate.Open();
+}
+
+KATA_CHECK(C1, kRequired, ClientsReadersWorkersAndCloseAllOverlap, .schedules = 50) {
+  TestProcessor processor(nullptr, FailOddJobs);
+  Subject<JobScheduler> scheduler(processor, 1 + Pick(2));
+  const JobId first = scheduler->Enqueue(PayloadOf(0));
+  const auto read = [&] {
+    StatusOf(*scheduler, first);
+    scheduler->Status("nonsense").IgnoreError();
+  };
+  Caller reader("reader", [&] {
+    for (int i = 0; i < 3; ++i) read();
+  });
+  for (const JobId& id : EnqueueFromTwoThreads(*scheduler, 3)) StatusOf(*scheduler, id);
+  read();
+  scheduler->Close();
+  read();
+}
+
+// A lost wake-up shows as a deadlock here, since nothing waits with a timeout.
+KATA_CHECK(C1, kRequired, AWorkerThatIsGoingIdleMissesNeitherAJobNorClose, .schedules = 70) {
+  const int jobs = Pick(4);
+  std::array<Gate, 3> processed;
+  TestProcessor processor([&](int job) { processed.at(job).Open(); });
+  Subject<JobScheduler> scheduler(processor, 1 + Pick(3));
+  for (int job = 0; job < jobs; ++job) {
+    scheduler->Enqueue(PayloadOf(job));
+    processed.at(job).Wait();
+  }
+  scheduler->Close();
+  ExpectAllProcessed(processor, jobs, "Close");
+}
+
+KATA_CHECK(C2, kRequired, NoThreadOutlivesClose, .schedules = 30) {
+  const int jobs = Pick(4);
+  TestProcessor processor(nullptr, FailOddJobs);
+  Subject<JobScheduler> scheduler(processor, 1 + Pick(3));
+  EnqueueJobs(*scheduler, jobs);
+  if (Pick(2) == 0) {
+    processor.AwaitFinished(jobs);
+    Settle();
+  }
+  scheduler->Close();
+  ExpectNoThreadsLeft();
+}
+
+KATA_CHECK(C3, kRequired, TheSchedulerMayBeDestroyedRightAfterClose, .schedules = 70) {
+  const int jobs = OneOf({0, 1, 2, 2, 3});
+  TestProcessor processor(nullptr, FailOddJobs);
+  Subject<JobScheduler> scheduler(processor, 1 + Pick(2));
+  EnqueueJobs(*scheduler, jobs);
+  if (Pick(2) == 0) processor.AwaitStarted(jobs);
+  scheduler->Close();
+  scheduler.DestroyNow();
+}
+
+KATA_CHECK(C4, kSenior, TheDestructorFinishesRunningAndQueuedJobs, .schedules = 15) {
+  const int jobs = 3 + Pick(2);
+  Gate gate;
+  TestProcessor processor(gate);
+  Subject<JobScheduler> scheduler(processor, 1 + Pick(2));
+  EnqueueJobs(*scheduler, jobs);
+  Caller owner("owner", [&] {
+    scheduler.DestroyNow();
+    ExpectAllProcessed(processor, jobs, "the destructor");
+  });
+  Settle();
+  gate.Open();
+}
+
+KATA_CHECK(C4, kSenior, TheDestructorStopsAnIdleOrBarelyStartedScheduler, .schedules = 20) {
+  const int jobs = Pick(3);
+  TestProcessor processor;
+  Subject<JobScheduler> scheduler(processor, 1 + Pick(2));
+  EnqueueJobs(*scheduler, jobs);
+  if (Pick(2) == 0) Settle();
+  scheduler.DestroyNow();
+  ExpectAllProcessed(processor, jobs, "the destructor");
+}
+
+KATA_CHECK(C5, kSenior, NoThreadWakesWhileThereIsNothingForItToDo, .calm = true,
+           .simulated_only = true) {
+  Gate gate;
+  TestProcessor processor(gate);
+  Subject<JobScheduler> scheduler(processor, 2);
+  const auto expect_sleep = [] {
+    LetTimeoutsPass();
+    ExpectSolutionSleeps();
+  };
+  expect_sleep();
+  std::vector<JobId> ids = EnqueueJobs(*scheduler, 4);
+  processor.AwaitStarted(1);
+  expect_sleep();
+  gate.Open();
+  processor.AwaitFinished(4);
+  expect_sleep();
+  scheduler->Close();
+}
+
+}  // namespace
+}  // namespace kata::grader

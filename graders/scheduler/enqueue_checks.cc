@@ -1,0 +1,274 @@
+// Accepting jobs and starting them: S1 to S4, S10 and S12.
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <limits>
+#include <numeric>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "harness/check.h"
+#include "scheduler/interface.h"
+#include "scheduler/jobs.h"
+
+namespace kata::grader {
+namespace {
+
+using std::chrono_literals::operator""ms;
+
+// Fails as soon as `client` neither returns nor gets another job accepted.
+void ExpectNeverBlocked(const Caller& client, const Counter& accepted) {
+  for (int before = 0; !client.Returns(2 * kAllowance); before = accepted.value()) {
+    EXPECT_GT(accepted.value(), before)
+        << "Enqueue must return while jobs are held in Process, but call " << before + 1
+        << " is still waiting";
+  }
+}
+
+KATA_CHECK(S1, kRequired, EnqueueReturnsWhileEveryThreadIsBusy, .schedules = 15) {
+  const int threads = 1 + Pick(3);
+  Gate gate;
+  Counter accepted("jobs accepted");
+  TestProcessor processor(gate);
+  Subject<JobScheduler> scheduler(processor, threads);
+  Caller client("client", [&] {
+    for (int job = 0; job < threads + 3; ++job) {
+      scheduler->Enqueue(PayloadOf(job));
+      accepted.Add();
+      if (job == 0) processor.AwaitStarted(1);
+    }
+  });
+  ExpectNeverBlocked(client, accepted);
+  gate.Open();
+  scheduler->Close();
+}
+
+KATA_CHECK(S1, kRequired, MoreThanTenThousandJobsCanWait, .calm = true) {
+  Gate gate;
+  Counter accepted("jobs accepted");
+  TestProcessor processor([&](int) {
+    gate.Wait();
+    PassIfTooSlowToDrain();
+  });
+  Subject<JobScheduler> scheduler(processor, 2);
+  Caller client("client", [&] {
+    BuildBacklog([&](int job) {
+      scheduler->Enqueue(PayloadOf(job));
+      accepted.Add();
+    });
+  });
+  ExpectNeverBlocked(client, accepted);
+  gate.Open();
+  processor.AwaitFinished(accepted.value());
+  scheduler->Close();
+}
+
+void ExpectNew(const JobId& id, std::unordered_set<JobId>& seen) {
+  EXPECT_TRUE(seen.insert(id).second)
+      << "each job needs its own id, but two were given " << testing::PrintToString(id);
+}
+
+KATA_CHECK(S2, kRequired, RacingClientsGetDifferentIds, .schedules = 70) {
+  TestProcessor processor;
+  Subject<JobScheduler> scheduler(processor, 1);
+  std::unordered_set<JobId> seen;
+  for (const JobId& id : EnqueueFromTwoThreads(*scheduler, OneOf({4, 6}))) ExpectNew(id, seen);
+  scheduler->Close();
+}
+
+KATA_CHECK(S2, kRequired, EqualPayloadsNeverShareAnId, .calm = true) {
+  TestProcessor processor([](int) { PassIfTooSlowToDrain(); });
+  Subject<JobScheduler> scheduler(processor, 2);
+  std::unordered_set<JobId> seen;
+  BuildBacklog([&](int job) {
+    ExpectNew(scheduler->Enqueue(PayloadOf(0)), seen);
+    if (job < 3) processor.AwaitFinished(job + 1);
+  });
+  scheduler->Close();
+}
+
+// Holds jobs at gates, and fails when one too many is inside Process.
+class Limit {
+ public:
+  explicit Limit(int threads) : threads_(threads) {}
+
+  void Hold(const Gate& gate) {
+    const int running = running_.Add();
+    EXPECT_LE(running, threads_) << "the limit is " << threads_ << ", but " << running
+                                 << " calls of Process are running at once";
+    gate.Wait();
+    running_.Add(-1);
+  }
+
+ private:
+  const int threads_;
+  Counter running_{"jobs running"};
+};
+
+KATA_CHECK(S3, kRequired, RacingClientsCannotExceedTheLimit, .schedules = 70) {
+  const int threads = 1 + Pick(2);
+  Gate gate;
+  Limit limit(threads);
+  TestProcessor processor([&](int) { limit.Hold(gate); });
+  Subject<JobScheduler> scheduler(processor, threads);
+  EnqueueFromTwoThreads(*scheduler, threads + 1 + Pick(2));
+  processor.AwaitStarted(1);
+  Settle();
+  gate.Open();
+  scheduler->Close();
+}
+
+KATA_CHECK(S3, kRequired, TheLimitHoldsAsJobsComeAndGo, .schedules = 50) {
+  const int threads = 1 + Pick(2);
+  const int wave_size = threads + Pick(2);
+  std::array<Gate, 3> gates;
+  Limit limit(threads);
+  TestProcessor processor([&](int job) { limit.Hold(gates.at(job / wave_size)); }, FailOddJobs);
+  Subject<JobScheduler> scheduler(processor, threads);
+  std::vector<JobId> ids;
+  for (int wave = 0; wave < 3; ++wave) {
+    EnqueueMore(*scheduler, wave_size, ids);
+    processor.AwaitStarted(wave + 1);
+    Settle();
+    gates.at(wave).Open();
+  }
+  scheduler->Close();
+}
+
+KATA_CHECK(S3, kRequired, TheLimitHoldsUnderALongBacklogAndDuringClose, .calm = true) {
+  Gate gate;
+  Limit limit(3);
+  TestProcessor processor([&](int) { limit.Hold(gate); });
+  Subject<JobScheduler> scheduler(processor, 3);
+  EnqueueJobs(*scheduler, 40);
+  processor.AwaitStarted(1);
+  LetTimeoutsPass();
+  Caller closer("closer", [&] { scheduler->Close(); });
+  LetTimeoutsPass();
+  gate.Open();
+}
+
+KATA_CHECK(S3, kRequired, ALimitBelowOneMeansOne, .schedules = 2) {
+  for (const int threads : {0, -1, -5, std::numeric_limits<int>::min()}) {
+    Gate gate;
+    Limit limit(1);
+    TestProcessor processor([&](int) { limit.Hold(gate); });
+    Subject<JobScheduler> scheduler(processor, threads);
+    EnqueueJobs(*scheduler, 3);
+    processor.AwaitStarted(1);
+    SleepFor(Simulated() ? kAllowance : 20ms);
+    gate.Open();
+    processor.AwaitFinished(3);
+    scheduler->Close();
+  }
+}
+
+// Fills every thread four times over, and calls `between` as each wave is let go.
+void FillInWaves(int threads, void (*between)()) {
+  std::array<Gate, 4> gates;
+  TestProcessor processor([&](int job) { gates.at(job / threads).Wait(); });
+  Subject<JobScheduler> scheduler(processor, threads);
+  std::vector<JobId> ids;
+  for (Gate& gate : gates) {
+    EnqueueMore(*scheduler, threads, ids);
+    processor.AwaitStarted(static_cast<int>(ids.size()));
+    gate.Open();
+    if (&gate != &gates.back()) between();
+  }
+  scheduler->Close();
+}
+
+KATA_CHECK(S4, kRequired, EveryBurstReachesTheLimit, .schedules = 70) {
+  FillInWaves(OneOf({1, 2, 2, 3}), [] {
+    if (Pick(2) == 0) Settle();
+  });
+}
+
+KATA_CHECK(S4, kRequired, ABurstAtTheEndOfAnIdleTimeoutReachesTheLimit, .schedules = 50,
+           .simulated_only = true) {
+  FillInWaves(1 + Pick(2), [] { SleepFor(OneOf({10ms, 50ms, 100ms})); });
+}
+
+KATA_CHECK(S4, kRequired, TheLimitIsReachedAgainAfterALongRest, .calm = true) {
+  FillInWaves(2, LetTimeoutsPass);
+}
+
+KATA_CHECK(S4, kRequired, TheLimitMayBeFarAboveTheNumberOfCores, .calm = true) {
+  FillInWaves(20, Settle);
+}
+
+KATA_CHECK(S4, kRequired, JobsFromRacingClientsReachTheLimitEvenAsCloseBegins, .schedules = 30) {
+  const int threads = 2 + Pick(2);
+  Gate gate;
+  TestProcessor processor(gate);
+  Subject<JobScheduler> scheduler(processor, threads);
+  EnqueueFromTwoThreads(*scheduler, threads + Pick(2));
+  Caller closer("closer", [&] { scheduler->Close(); });
+  processor.AwaitStarted(threads);
+  gate.Open();
+}
+
+KATA_CHECK(S4, kRequired, TwoSchedulersEachHaveTheirOwnLimit) {
+  Gate gate;
+  TestProcessor processor(gate);
+  Subject<JobScheduler> small(processor, 1);
+  Subject<JobScheduler> large(processor, 2);
+  EnqueueJobs(*small, 1);
+  EnqueueJobs(*large, 2);
+  processor.AwaitStarted(3);
+  gate.Open();
+  small->Close();
+  large->Close();
+}
+
+// The first job is held until `backlog` more wait behind it. The rest arrive as those drain.
+void ExpectStartsInOrder(int backlog, int latecomers) {
+  Gate gate;
+  Log order("jobs in the order started");
+  TestProcessor processor([&](int job) {
+    order.Add(job);
+    gate.Wait();
+  });
+  Subject<JobScheduler> scheduler(processor, 1);
+  std::vector<JobId> ids = EnqueueJobs(*scheduler, 1 + backlog);
+  if (Pick(2) == 0) Settle();
+  gate.Open();
+  EnqueueMore(*scheduler, latecomers, ids);
+  scheduler->Close();
+  std::vector<std::int64_t> expected(ids.size());
+  std::iota(expected.begin(), expected.end(), 0);
+  EXPECT_TRUE(order.Read() == expected)
+      << "expected the jobs to start in the order " << testing::PrintToString(expected)
+      << ", but saw " << testing::PrintToString(order.Read());
+}
+
+KATA_CHECK(S10, kSenior, ALateJobDoesNotOvertakeAWaitingOne, .schedules = 50) {
+  ExpectStartsInOrder(1 + Pick(2), 2);
+}
+
+KATA_CHECK(S10, kSenior, ALongBacklogStartsInOrder, .schedules = 2, .calm = true) {
+  ExpectStartsInOrder(24, 0);
+}
+
+KATA_CHECK(S12, kSenior, TenTimesTheBacklogNeedsNoMoreThreads, .calm = true,
+           .simulated_only = true) {
+  Gate gate;
+  TestProcessor processor(gate);
+  Subject<JobScheduler> scheduler(processor, 2);
+  std::vector<JobId> ids = EnqueueJobs(*scheduler, 12);
+  processor.AwaitStarted(2);
+  SleepFor(kAllowance);
+  const int before = SolutionThreads().alive;
+  EnqueueMore(*scheduler, 90, ids);
+  SleepFor(kAllowance);
+  const int after = SolutionThreads().alive;
+  EXPECT_LE(after, before) << "the solution had " << before << " threads with 10 jobs waiting, but "
+                           << after << " with 100";
+  gate.Open();
+  scheduler->Close();
+}
+
+}  // namespace
+}  // namespace kata::grader
