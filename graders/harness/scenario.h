@@ -33,6 +33,10 @@ Duration Now();
 void SleepFor(Duration duration);
 void SleepUntil(Duration moment);
 
+// Settles, then sleeps until the instant at which the solution's next timer is due, so that what
+// follows races with it. Does not sleep if none is due within the time, or on real threads.
+void SleepUntilNextTimer(Duration within);
+
 // Returns when no other thread can do more without time passing. A solution that polls may still
 // have work to do, so follow this with "has not happened", never with "has happened".
 void Settle();
@@ -124,6 +128,7 @@ class Log {
  private:
   const char* name_;
   std::vector<std::int64_t> entries_;
+  int claimed_ = 0;
   int size_ = 0;
 };
 
@@ -169,9 +174,9 @@ std::int64_t Work();
 // ten thousand queued tasks need. A check of a long backlog stops adding to it then.
 bool BacklogMayGrow();
 
-// Passes the check here if the solution has done that much work. Call it from the tasks of a long
-// backlog: a slow queue keeps the required rules, and draining it would take minutes. Only for
-// checks of one schedule.
+// Passes the check here if the solution has done that much work, or started twice as many threads.
+// Call it from the tasks of a long backlog: a slow queue keeps the required rules, and draining it
+// would take minutes. Only for checks of one schedule.
 void PassIfTooSlowToDrain();
 
 // Fails if a thread of the solution wakes or spins in the next simulated day, and says where.

@@ -1,0 +1,96 @@
+include(solution.cmake)
+
+# The simulator and the harness are built without sanitizers; see sim/sim.h. Each library is one
+# translation unit, which makes the first build several times shorter.
+function(kata_library name)
+  add_library(${name} OBJECT ${ARGN})
+  target_include_directories(${name} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+  target_compile_options(${name} PRIVATE ${own_warnings} -UNDEBUG)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
+kata_library(support support/files.cc support/json.cc support/process.cc)
+target_link_libraries(support PUBLIC jsoncpp_lib)
+
+kata_library(sim
+  sim/abseil_mutex.cc sim/clock.cc sim/failure.cc sim/hooks.cc sim/locks.cc sim/platform.cc
+  sim/run.cc sim/scheduler.cc sim/strategy.cc sim/threads.cc sim/time.cc sim/unsupported.cc
+  sim/waits.cc)
+# The compiler must not turn loops into calls of memcpy or memset, which the sanitizers watch.
+target_compile_options(sim PRIVATE -O2 -fno-builtin -U_FORTIFY_SOURCE)
+target_link_libraries(sim PUBLIC absl::synchronization absl::time ${CMAKE_DL_LIBS})
+
+kata_library(sim_watched sim/abseil_watched.cc)
+target_compile_options(sim_watched PRIVATE ${watched_options})
+target_link_libraries(sim_watched PUBLIC absl::status absl::statusor absl::synchronization)
+
+kata_library(harness
+  harness/child.cc harness/outcome.cc harness/registry.cc harness/replay.cc harness/sanitizer.cc
+  harness/scenario.cc harness/statement.cc harness/supervisor.cc harness/symbols.cc
+  harness/watchdog.cc)
+target_link_libraries(harness PUBLIC GTest::gtest support)
+
+kata_library(harness_main harness/main.cc)
+target_link_libraries(harness_main PUBLIC harness)
+
+# A program that runs checks. Its own sources come first on the link line, so that of an inline
+# function's copies the instrumented one is kept.
+function(kata_watched_program name)
+  add_executable(${name} ${ARGN})
+  target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/katas/include")
+  target_compile_options(${name} PRIVATE ${own_warnings} ${watched_options})
+  target_link_options(${name} PRIVATE ${sanitizer} ${linker})
+  target_link_libraries(${name} PRIVATE sim_watched sim harness support)
+  set_target_properties(${name} PROPERTIES ENABLE_EXPORTS ON)
+endfunction()
+
+# Older ThreadSanitizers cannot start under the address randomisation of newer kernels.
+execute_process(COMMAND setarch -R true RESULT_VARIABLE refused OUTPUT_QUIET ERROR_QUIET)
+if(NOT refused)
+  set(fixed_addresses setarch -R)
+endif()
+
+set(graded "")
+foreach(kata IN LISTS katas)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kata})
+  file(GLOB checks RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${kata}/*_checks.cc)
+  kata_watched_program(${kata}_grader ${checks} harness/paths.cc)
+  target_link_libraries(${kata}_grader PRIVATE harness_main)
+  set_property(TARGET ${kata}_grader PROPERTY COMPILE_DEFINITIONS
+    KATA_STATEMENT="${PROJECT_SOURCE_DIR}/katas/${kata}/README.md"
+    KATA_MODULE="${PROJECT_BINARY_DIR}/${kata}_solution.so")
+  kata_prelude(${kata})
+
+  set(folder "${PROJECT_SOURCE_DIR}/solutions/${kata}")
+  if(KATA_SOLUTIONS)
+    set(folder "${KATA_SOLUTIONS}")
+    if(EXISTS "${folder}/${kata}/${kata}.h")
+      set(folder "${folder}/${kata}")
+    endif()
+  endif()
+  if(EXISTS "${folder}/${kata}.h")
+    message(STATUS "${kata}: grading ${folder}/${kata}.h")
+    kata_module(${kata} "${folder}")
+    add_test(NAME ${kata} COMMAND ${fixed_addresses} $<TARGET_FILE:${kata}_grader>)
+    list(APPEND graded ${kata})
+  else()
+    message(STATUS "${kata}: not graded, as there is no ${folder}/${kata}.h")
+    set_target_properties(${kata}_grader PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
+endforeach()
+if(KATA_SOLUTIONS)
+  if(NOT graded)
+    message(FATAL_ERROR "KATA_SOLUTIONS (${KATA_SOLUTIONS}) holds no KATA.h for any of: ${katas}")
+  endif()
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${KATA_SOLUTIONS}")
+endif()
+
+# The tests of the simulator, the harness and the provided headers are their own module under test.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS tests)
+file(GLOB tests tests/*.cc)
+if(tests)
+  kata_watched_program(sim_test EXCLUDE_FROM_ALL ${tests})
+  target_compile_options(sim_test PRIVATE ${solution_options})
+  target_link_options(sim_test PRIVATE ${wraps})
+  target_link_libraries(sim_test PRIVATE GTest::gtest_main)
+endif()

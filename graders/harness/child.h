@@ -1,0 +1,48 @@
+// The process in which one check runs its schedules.
+
+#ifndef GRADERS_HARNESS_CHILD_H_
+#define GRADERS_HARNESS_CHILD_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "harness/registry.h"
+#include "sim/record.h"
+
+namespace kata::grader {
+
+// Schedules of one check, with the seeds first_seed, first_seed + 1, and so on.
+struct Job {
+  const Check* check = nullptr;
+  const char* module = nullptr;  // The compiled solution. Null if it is part of this program.
+  std::uint64_t first_seed = 1;
+  int schedules = 1;
+  bool real = false;
+
+  // For the last schedule.
+  bool traced = false;
+  bool scripted = false;
+  std::vector<sim::Departure> script;
+};
+
+// What the child tells its parent, in shared memory.
+struct Slot {
+  std::uint64_t seed;
+  int begun;    // Schedules.
+  bool passed;  // The only evidence of a pass: an exit status could come from the solution.
+  bool unloadable;
+  bool show_threads;
+  sim::Nanos slack;
+  sim::Text<512> assertion;  // Where the failed one is, and how GoogleTest puts it.
+  sim::Record record;
+};
+
+// Returns if every schedule passes. A failure calls `end`, which must not return.
+void RunJob(const Job& job, Slot& slot, void (*end)());
+
+Slot& CurrentSlot();
+[[noreturn]] void PassNow();
+
+}  // namespace kata::grader
+
+#endif  // GRADERS_HARNESS_CHILD_H_

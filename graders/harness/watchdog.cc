@@ -1,0 +1,85 @@
+#include "harness/watchdog.h"
+
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <ctime>
+#include <fstream>
+
+#include "sim/platform.h"
+#include "sim/sim.h"
+
+namespace kata::grader {
+namespace {
+
+using sim::kSecond;
+
+// The docs state these.
+constexpr std::int64_t kMaxMemory = std::int64_t{1} << 30;
+constexpr std::int64_t kMaxOutput = 16 << 20;
+constexpr sim::Nanos kMaxCpuPerCheck = 60 * kSecond;
+constexpr sim::Nanos kMaxCpuPerStep = 2 * kSecond;
+constexpr sim::Nanos kMaxBlocked = kSecond;
+constexpr sim::Nanos kMaxRealPatience = 10 * kSecond;
+
+std::int64_t ResidentBytes(int pid) {
+  std::int64_t pages = 0;
+  std::ifstream("/proc/" + std::to_string(pid) + "/statm") >> pages >> pages;
+  return pages * sysconf(_SC_PAGESIZE);
+}
+
+sim::Nanos CpuTime(int pid) {
+  clockid_t clock = 0;
+  return clock_getcpuclockid(pid, &clock) == 0 ? sim::RealClock(clock) : 0;
+}
+
+}  // namespace
+
+std::string Watchdog::Blocked(const Slot& slot) const {
+  long number = -1;
+  std::string file;
+  std::ifstream("/proc/" + std::to_string(pid_) + "/task/" +
+                std::to_string(slot.record.running_tid) + "/syscall") >> number >> file;
+  if (number == SYS_read && file == "0x0") {
+    return "the solution waits to read standard input, which a grade does not have";
+  }
+  return "the solution blocks in a system call that the simulator cannot schedule; if that is "
+         "meant, grade it on real threads with --real";
+}
+
+void Watchdog::Look(Remains& remains, sim::Nanos elapsed, bool hurried) {
+  const sim::Record& record = remains.slot->record;
+  const sim::Nanos cpu = CpuTime(pid_);
+  const std::uint64_t activity = __atomic_load_n(&record.steps, __ATOMIC_RELAXED) +
+                                 __atomic_load_n(&record.progress, __ATOMIC_RELAXED);
+  if (activity != activity_) {
+    activity_ = activity;
+    cpu_at_activity_ = cpu;
+    asleep_ = 0;
+  } else if (sim::ThreadsAsleep(pid_)) {
+    asleep_ += elapsed;
+  }
+  const sim::Nanos busy = cpu - cpu_at_activity_;
+  const int haste = hurried ? 8 : 1;
+  struct stat output = {};
+  fstat(output_, &output);
+
+  if (ResidentBytes(pid_) > kMaxMemory / (hurried ? 2 : 1)) {
+    remains.limit = "memory without limit: a check may use 1 GiB, ThreadSanitizer's share included";
+  } else if (output.st_size > kMaxOutput || (busy > kMaxCpuPerStep / haste && output.st_size > 1 << 16)) {
+    remains.limit = "endless printing: one schedule may print 16 MiB";
+  } else if (cpu > kMaxCpuPerCheck) {
+    remains.limit = "too slow: a check may use 60 s of processor time";
+  } else if (remains.job.real) {
+    remains.hung = asleep_ + busy > std::min(record.patience, kMaxRealPatience) / (hurried ? 2 : 1);
+    if (remains.hung) remains.limit = "a hang: nothing that the check could see happened for seconds";
+  } else if (busy > kMaxCpuPerStep / haste) {
+    remains.limit = "an endless loop: a thread runs on and on with no lock, atomic or wait";
+  } else if (asleep_ > kMaxBlocked / haste) {
+    remains.limit = Blocked(*remains.slot);
+  }
+}
+
+}  // namespace kata::grader

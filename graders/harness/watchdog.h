@@ -1,0 +1,34 @@
+// The limits that the simulator cannot apply from inside. None counts time that the process spends
+// waiting for a core, so a busy machine does not trip them.
+
+#ifndef GRADERS_HARNESS_WATCHDOG_H_
+#define GRADERS_HARNESS_WATCHDOG_H_
+
+#include <cstdint>
+#include <string>
+
+#include "harness/supervisor.h"
+
+namespace kata::grader {
+
+class Watchdog {
+ public:
+  Watchdog(int pid, int output) : pid_(pid), output_(output) {}
+
+  // To be called every so often, `elapsed` apart. Sets `remains.limit` if one is passed. When
+  // `hurried`, the grade has failed already, and there is no need to wait as long.
+  void Look(Remains& remains, sim::Nanos elapsed, bool hurried);
+
+ private:
+  std::string Blocked(const Slot& slot) const;
+
+  int pid_;
+  int output_;
+  std::uint64_t activity_ = 0;
+  sim::Nanos cpu_at_activity_ = 0;
+  sim::Nanos asleep_ = 0;  // Since that activity.
+};
+
+}  // namespace kata::grader
+
+#endif  // GRADERS_HARNESS_WATCHDOG_H_

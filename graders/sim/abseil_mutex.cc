@@ -1,0 +1,221 @@
+// absl::Mutex, CondVar and Now on the simulator's primitives, on real threads too.
+//
+// Packaged Abseil is not instrumented, so ThreadSanitizer would miss the ordering that its Mutex
+// gives, and its spinning and cycle counter would make runs unrepeatable. The executable defines the
+// out-of-line members instead, and Abseil's headers stay as they are.
+
+#include <ctime>
+
+#include "absl/base/config.h"
+#include "absl/synchronization/mutex.h"
+#include "absl/time/clock.h"
+#include "sim/clock.h"
+#include "sim/locks.h"
+#include "sim/strategy.h"
+
+namespace kata::sim {
+namespace {
+
+// A thread that waits for a Condition on a Mutex, or on a CondVar. It lives on that thread's stack.
+struct Waiter {
+  const void* object;
+  const absl::Condition* condition;
+  Thread* thread = self;
+  int woken = 0;
+  Waiter* next = nullptr;
+};
+
+int waiters_lock;
+Waiter* waiters;  // Oldest first.
+
+int* WordOf(const absl::Mutex* mutex) {
+  return reinterpret_cast<int*>(const_cast<absl::Mutex*>(mutex));
+}
+
+// As in Abseil, a condition is evaluated by the thread that unlocks, out of the sanitizer's sight.
+bool Holds(const Waiter& waiter) {
+  if (waiter.condition == nullptr) return true;
+  const Unwatched unwatched;
+  if (self != nullptr) ++self->no_switch;
+  const bool holds = waiter.condition->Eval();
+  if (self != nullptr) --self->no_switch;
+  return holds;
+}
+
+void Rouse(Waiter& waiter) {
+  __atomic_store_n(&waiter.woken, 1, __ATOMIC_RELEASE);
+  Unpark(&waiter.woken);
+}
+
+// Says whether anyone was waiting. One waiter is enough for a Mutex: its unlock wakes the next.
+bool WakeWaiters(const void* object, bool all) {
+  static Thread* ready[kMaxLiveThreads];
+  const RawLock lock(waiters_lock);
+  int count = 0;
+  for (Waiter* waiter = waiters; waiter != nullptr; waiter = waiter->next) {
+    if (waiter->object != object || waiter->woken != 0 || !Holds(*waiter)) continue;
+    // One that has timed out or woken spuriously cannot take the signal, though it has yet to run.
+    if (Simulating() && waiter->thread != self && waiter->thread->woken_by != Op::kBlock) continue;
+    ready[count++] = waiter->thread;
+    if (all || !Simulating()) Rouse(*waiter);
+    if (!all && !Simulating()) break;
+  }
+  if (count > 0 && !all && Simulating()) {
+    const Thread* chosen = &ChooseWaiter(ready, count);
+    for (Waiter* waiter = waiters; waiter != nullptr; waiter = waiter->next) {
+      if (waiter->thread == chosen) Rouse(*waiter);
+    }
+  }
+  return count > 0;
+}
+
+void UnlockMutex(absl::Mutex* mutex) {
+  PrepareUnlock(WordOf(mutex));
+  WakeWaiters(mutex, false);
+  Unlock(WordOf(mutex));
+}
+
+// Unlocks, waits and locks again in the same mode. False if the deadline came first.
+bool Sleep(absl::Mutex* mutex, Waiter waiter, Wait wait) {
+  int* word = WordOf(mutex);
+  const bool shared = !HeldByThisThread(word);
+  PrepareUnlock(word);
+  WakeWaiters(mutex, false);
+  {
+    const RawLock lock(waiters_lock);
+    Waiter** end = &waiters;
+    while (*end != nullptr) end = &(*end)->next;
+    *end = &waiter;
+  }
+  Unlock(word);
+  const bool in_time = Park(&waiter.woken, 0, wait);
+  {
+    const RawLock lock(waiters_lock);
+    Waiter** link = &waiters;
+    while (*link != &waiter) link = &(*link)->next;
+    *link = waiter.next;
+  }
+  Lock(word, shared);
+  if (shared) WakeWaiters(mutex, false);  // Other readers need not wait for this one.
+  return in_time || (waiter.woken != 0 && waiter.condition == nullptr);
+}
+
+bool Await(absl::Mutex* mutex, const absl::Condition& condition, Nanos deadline) {
+  for (bool in_time = true; !condition.Eval();) {
+    if (!in_time) return false;
+    in_time = Sleep(mutex, {mutex, &condition}, {.what = "an absl::Condition", .deadline = deadline});
+  }
+  return true;
+}
+
+bool LockWhen(absl::Mutex* mutex, bool shared, const absl::Condition& condition, Nanos deadline) {
+  Lock(WordOf(mutex), shared);
+  return Await(mutex, condition, deadline);
+}
+
+// True if it timed out.
+bool WaitOn(absl::CondVar* condition, absl::Mutex* mutex, Nanos deadline) {
+  Step(condition);
+  NoteUse(condition);
+  return !Sleep(mutex, {condition, nullptr},
+                {.what = "a condition variable", .deadline = deadline, .spurious = true});
+}
+
+void Signal(absl::CondVar* condition, bool all) {
+  Step(condition);
+  NoteUse(condition);
+  if (!WakeWaiters(condition, all)) Trace(Op::kNotify);
+}
+
+Nanos Until(Nanos unix_nanos) {
+  const timespec time = ToTimespec(unix_nanos);
+  return Deadline(CLOCK_REALTIME, &time);
+}
+
+#if ABSL_LTS_RELEASE_VERSION < 20240116
+Nanos Until(absl::Time deadline) { return Until(absl::ToUnixNanos(deadline)); }
+Nanos Until(absl::Duration timeout) { return AddSaturating(Now(), absl::ToInt64Nanoseconds(timeout)); }
+#else
+Nanos Until(absl::synchronization_internal::KernelTimeout timeout) {
+  return Until(timeout.MakeAbsNanos());
+}
+#endif
+
+}  // namespace
+}  // namespace kata::sim
+
+namespace absl {
+ABSL_NAMESPACE_BEGIN
+
+namespace sim = ::kata::sim;
+using sim::Until;
+using sim::WordOf;
+
+#if ABSL_LTS_RELEASE_VERSION < 20250814
+#define KATA_SPELLING(old_name, new_name) old_name
+#else
+#define KATA_SPELLING(old_name, new_name) new_name
+#endif
+
+// clang-format off
+void Mutex::KATA_SPELLING(Lock, lock)() { sim::Lock(WordOf(this), false); }
+void Mutex::KATA_SPELLING(Unlock, unlock)() { sim::UnlockMutex(this); }
+bool Mutex::KATA_SPELLING(TryLock, try_lock)() { return sim::Lock(WordOf(this), false, sim::kAtOnce); }
+void Mutex::KATA_SPELLING(ReaderLock, lock_shared)() { sim::Lock(WordOf(this), true); }
+void Mutex::KATA_SPELLING(ReaderUnlock, unlock_shared)() { sim::UnlockMutex(this); }
+bool Mutex::KATA_SPELLING(ReaderTryLock, try_lock_shared)() { return sim::Lock(WordOf(this), true, sim::kAtOnce); }
+
+#if ABSL_LTS_RELEASE_VERSION < 20240116
+Mutex::~Mutex() { sim::NoteDestruction(this); }
+void Mutex::Await(const Condition& c) { sim::Await(this, c, sim::kNever); }
+bool Mutex::AwaitWithTimeout(const Condition& c, Duration t) { return sim::Await(this, c, Until(t)); }
+bool Mutex::AwaitWithDeadline(const Condition& c, Time t) { return sim::Await(this, c, Until(t)); }
+void Mutex::LockWhen(const Condition& c) { sim::LockWhen(this, false, c, sim::kNever); }
+bool Mutex::LockWhenWithTimeout(const Condition& c, Duration t) { return sim::LockWhen(this, false, c, Until(t)); }
+bool Mutex::LockWhenWithDeadline(const Condition& c, Time t) { return sim::LockWhen(this, false, c, Until(t)); }
+void Mutex::ReaderLockWhen(const Condition& c) { sim::LockWhen(this, true, c, sim::kNever); }
+bool Mutex::ReaderLockWhenWithTimeout(const Condition& c, Duration t) { return sim::LockWhen(this, true, c, Until(t)); }
+bool Mutex::ReaderLockWhenWithDeadline(const Condition& c, Time t) { return sim::LockWhen(this, true, c, Until(t)); }
+CondVar::~CondVar() { sim::NoteDestruction(this); }
+void CondVar::Wait(Mutex* mu) { sim::WaitOn(this, mu, sim::kNever); }
+bool CondVar::WaitWithTimeout(Mutex* mu, Duration t) { return sim::WaitOn(this, mu, Until(t)); }
+bool CondVar::WaitWithDeadline(Mutex* mu, Time t) { return sim::WaitOn(this, mu, Until(t)); }
+#else
+using synchronization_internal::KernelTimeout;
+void Mutex::Dtor() { sim::NoteDestruction(this); }
+bool Mutex::AwaitCommon(const Condition& c, KernelTimeout t) { return sim::Await(this, c, Until(t)); }
+bool Mutex::LockWhenCommon(const Condition& c, KernelTimeout t, bool write) { return sim::LockWhen(this, !write, c, Until(t)); }
+bool CondVar::WaitCommon(Mutex* mu, KernelTimeout t) { return sim::WaitOn(this, mu, Until(t)); }
+#endif
+// clang-format on
+
+void CondVar::Signal() { sim::Signal(this, false); }
+void CondVar::SignalAll() { sim::Signal(this, true); }
+
+void Mutex::AssertHeld() const {
+  if (!sim::HeldByThisThread(WordOf(this))) {
+    sim::Fail(sim::Fault::kCrash, "AssertHeld on a mutex that this thread does not hold");
+  }
+}
+
+void Mutex::AssertReaderHeld() const {
+  if (__atomic_load_n(WordOf(this), __ATOMIC_RELAXED) >= 0) AssertHeld();
+}
+
+// Abseil's own debugging aids would write to the word that is now ours.
+void Mutex::AssertNotHeld() const {}
+void Mutex::ForgetDeadlockInfo() {}
+void Mutex::EnableDebugLog(const char* /*name*/) {}
+void Mutex::EnableInvariantDebugging(void (* /*invariant*/)(void*), void* /*argument*/) {}
+void CondVar::EnableDebugLog(const char* /*name*/) {}
+
+int64_t GetCurrentTimeNanos() {
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME, &now);
+  return sim::ToNanos(now);
+}
+
+Time Now() { return FromUnixNanos(GetCurrentTimeNanos()); }
+
+ABSL_NAMESPACE_END
+}  // namespace absl

@@ -1,0 +1,96 @@
+// What the compiler calls from the solution's own code: at each atomic operation (see hooks.h), at
+// each basic block (-fsanitize-coverage=trace-pc), and to move memory (the linker's --wrap).
+
+#include <cinttypes>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+
+#include "sim/scheduler.h"
+
+namespace kata::sim {
+namespace {
+
+// A loop with no synchronisation gives way this often, so that a race on its flag can show.
+constexpr std::int64_t kBlocksPerSlice = 1 << 20;
+
+void TraceLoad(const void* object, std::size_t size) {
+  const Unwatched unwatched;
+  char text[24] = "";
+  // Larger values are mostly addresses, which differ from run to run.
+  const std::int64_t value = size == 1   ? *static_cast<const std::int8_t*>(object)
+                             : size == 4 ? *static_cast<const std::int32_t*>(object)
+                             : size == 8 ? *static_cast<const std::int64_t*>(object)
+                                         : INT64_MAX;
+  if (value > -1'000'000 && value < 1'000'000) std::snprintf(text, sizeof(text), "%" PRId64, value);
+  Trace(Op::kLoad, text);
+}
+
+void CountMoved(std::size_t bytes) {
+  if (Simulating()) state.census.work += static_cast<std::int64_t>(bytes / sizeof(void*));
+}
+
+}  // namespace
+
+extern "C" {
+
+void* KataSimAtomic(const volatile void* address, std::size_t size, bool writes) {
+  void* object = const_cast<void*>(address);
+  if (self == nullptr) return object;
+  Step(object);
+  self->loaded[self->loads++ % (sizeof(self->loaded) / sizeof(void*))] = object;
+  if (writes && self->fenced) Release(object);
+  if (Traced() && self->no_switch == 0) writes ? Trace(Op::kStore) : TraceLoad(object, size);
+  return object;
+}
+
+// ThreadSanitizer ignores fences, and would call what they order a race. So a thread's stores after
+// a release fence count as releases, and its last loads before an acquire fence as acquires.
+int KataSimFence(int order) {
+  if (self == nullptr || order == __ATOMIC_RELAXED) return order;
+  if (order != __ATOMIC_ACQUIRE && order != __ATOMIC_CONSUME) self->fenced = true;
+  for (const void* object : self->loaded) {
+    if (object != nullptr && order != __ATOMIC_RELEASE) Acquire(object);
+  }
+  return order;
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier)
+void __sanitizer_cov_trace_pc() {
+  Thread* thread = self;
+  if (thread == nullptr) return;
+  // Only the module under test is compiled to call this.
+  if (static bool known; !known) {
+    known = true;
+    SetModule(__builtin_return_address(0));
+  }
+  if (reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) < thread->stack_floor) {
+    Fail(Fault::kCrash, "a stack overflow: a thread uses more than 1 MiB of stack");
+  }
+  if (!state.simulated) return;
+  ++state.census.work;
+  if (++thread->blocks % kBlocksPerSlice != 0) return;
+  const std::int64_t blocks = thread->blocks;
+  if (blocks > kMaxBlocksWithoutSync) {
+    Fail(Fault::kLimit, "an endless loop: a thread runs on and on with no lock, atomic or wait");
+  }
+  Yield();
+  thread->blocks = blocks;
+  thread->idle_steps = 0;  // It computes, which is not spinning: time must wait for it.
+}
+
+void* __wrap_memmove(void* to, const void* from, std::size_t bytes) {
+  CountMoved(bytes);
+  return KATA_FIRST(memmove)(to, from, bytes);
+}
+
+void* __wrap_memcpy(void* to, const void* from, std::size_t bytes) {
+  CountMoved(bytes);
+  return KATA_FIRST(memcpy)(to, from, bytes);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+}  // extern "C"
+
+}  // namespace kata::sim
