@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
@@ -18,13 +19,14 @@ std::optional<std::string> ReadFile(const std::string& path) {
   return text.str();
 }
 
-void WriteFile(const std::string& path, const std::string& text) {
+void WriteFile(const std::string& path, const std::string& text, Durability durability) {
   std::filesystem::create_directories(std::filesystem::absolute(path).parent_path());
   const std::string draft = path + ".part" + std::to_string(getpid());
-  std::ofstream file(draft, std::ios::binary);
-  file << text;
-  file.close();
-  if (!file || rename(draft.c_str(), path.c_str()) != 0) {
+  std::FILE* file = std::fopen(draft.c_str(), "we");
+  bool written = file != nullptr && std::fwrite(text.data(), 1, text.size(), file) == text.size() &&
+                 std::fflush(file) == 0 && (durability == Durability::kCache || fsync(fileno(file)) == 0);
+  if (file != nullptr && std::fclose(file) != 0) written = false;
+  if (!written || rename(draft.c_str(), path.c_str()) != 0) {
     const int error = errno;
     unlink(draft.c_str());
     throw std::system_error(error, std::generic_category(), "cannot write " + path);

@@ -1,0 +1,220 @@
+#include "module.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "context.h"
+#include "support/files.h"
+#include "support/json.h"
+
+namespace kata::cli {
+namespace {
+
+// The adapter includes this name, which is a link to the solution, whatever that is called.
+constexpr char kLinkName[] = "kata_solution.h";
+
+std::string BuildOf(bool asan) { return BuildFolder() + (asan ? "/address" : "/thread"); }
+
+std::string CacheOf(const Target& target) {
+  return BuildFolder() + "/solutions/" + Digest(target.kata.name + target.source);
+}
+
+std::string Stamp(const std::string& built) {
+  struct stat status = {};
+  stat(built.c_str(), &status);
+  return std::to_string(status.st_mtim.tv_sec) + "." + std::to_string(status.st_mtim.tv_nsec);
+}
+
+// The files in a make rule, as the compiler writes one.
+std::vector<std::string> Prerequisites(const std::string& rule) {
+  std::vector<std::string> files(1);
+  for (std::size_t i = rule.find(':') + 1; i < rule.size(); ++i) {
+    const std::string two = rule.substr(i, 2);
+    if (two == "\\ " || two == "\\#" || two == "$$") {
+      files.back() += rule[++i];
+    } else if (two == "\\\n" || rule[i] == ' ' || rule[i] == '\n') {
+      if (!files.back().empty()) files.emplace_back();
+    } else {
+      files.back() += rule[i];
+    }
+  }
+  files.pop_back();
+  return files;
+}
+
+void ReplaceAll(std::string& text, const std::string& from, const std::string& to) {
+  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
+    text.replace(at, from.size(), to);
+  }
+}
+
+void Append(std::vector<std::string>& to, const std::vector<std::string>& more) {
+  to.insert(to.end(), more.begin(), more.end());
+}
+
+// Whether the errors may be the fault of the precompiled headers: these declare names that the
+// solution never asked for, and they go stale when the system's headers are upgraded.
+bool BlamesPrelude(const std::string& errors) {
+  for (const char* word : {"ambiguous", "redefinition", "redeclared", "conflict", "precompiled"}) {
+    if (Contains(errors, word)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool BuildTargets(bool asan, const std::vector<std::string>& targets) {
+  Command build = {.arguments = {RootFolder() + "/scripts/build", asan ? "address" : "thread"},
+                   .streams = Command::Streams::kOutputOnly};
+  Append(build.arguments, targets);
+  return RunCommand(build).status == 0;
+}
+
+std::vector<std::string> BuildArguments(const std::string& name, bool asan) {
+  return Lines(ReadFile(BuildOf(asan) + "/" + name + ".args").value_or(""));
+}
+
+std::string SourceDigest(const Target& target) {
+  std::string digests = Digest(ReadFile(target.source).value_or(""));
+  for (const std::string& helper : Lines(ReadFile(CacheOf(target) + "/helpers").value_or(""))) {
+    digests += Digest(helper) + Digest(ReadFile(helper).value_or("missing"));
+  }
+  return digests;
+}
+
+std::string SanitizerRemedy(const std::string& output) {
+  if (!Contains(output, "unexpected memory mapping") && !Contains(output, "incompatible memory layout") &&
+      !Contains(output, "ADDR_NO_RANDOMIZE") && !Contains(output, "can not mmap the shadow memory") &&
+      !Contains(output, "failed to allocate")) {
+    return "";
+  }
+  return "ThreadSanitizer cannot lay out its memory. It needs `ulimit -v unlimited`, and with this "
+         "kernel it may need address randomisation off, which a container can forbid. Run "
+         "`sudo sysctl vm.mmap_rnd_bits=28` on the host, or start the container with "
+         "`--security-opt seccomp=unconfined`.";
+}
+
+Module::Module(const Target& target, Flavour flavour)
+    : target_(target), flavour_(flavour), build_(BuildOf(flavour.asan)), cache_(CacheOf(target)) {
+  if (!BuildTargets(flavour.asan, {target.kata.name + "_grader", target.kata.name + "_prelude"})) {
+    throw Refusal("the grader could not be built. Next: " + Typed("doctor"));
+  }
+  if (std::filesystem::create_directories(cache_)) SweepOlderThan(BuildFolder() + "/solutions", 14);
+  if (symlink(target.source.c_str(), (cache_ + "/" + kLinkName).c_str()) != 0 && errno != EEXIST) {
+    throw Refusal("cannot make a symbolic link in " + cache_ + "; keep the project on a Linux file system");
+  }
+  key_ = Key();
+  // A link of this run's own, since another grade may sweep the cache meanwhile.
+  const std::string cached = cache_ + "/" + key_;
+  compiled_ = link((cached + ".so").c_str(), scratch_.Path("solution.so").c_str()) == 0;
+  if (compiled_) {
+    diagnostics_ = ReadFile(cached + ".log").value_or("");
+  } else {
+    Compile();
+  }
+  ReplaceAll(diagnostics_, cache_ + "/" + kLinkName, target.source);
+}
+
+std::string Module::Key() const {
+  const std::string built = build_ + "/" + target_.kata.name;
+  std::string machinery = Stamp(built + "_grader") + Stamp(built + "_prelude.h.gch") + Stamp("/proc/self/exe");
+  for (const std::string& file : {RootFolder() + "/graders/" + target_.kata.name + "/adapter.cc",
+                                  target_.kata.Statement(), build_ + "/link.args"}) {
+    machinery += ReadFile(file).value_or("");
+  }
+  return Digest(SourceDigest(target_)) + "-" + Digest(machinery + (flavour_.debug ? "debug" : ""));
+}
+
+void Module::Compile() {
+  Command compile = {.arguments = BuildArguments("compile", flavour_.asan),
+                     .environment = {"LC_ALL=C"},
+                     .cpu_seconds = 15,
+                     .memory_bytes = 3L << 30};
+  const auto folder = [](const std::string& file) { return std::filesystem::path(file).parent_path().string(); };
+  Append(compile.arguments,
+         {"-iquote", cache_, "-iquote", folder(target_.source), "-iquote", folder(RealPath(target_.source)),
+          std::string("-DKATA_SOLUTION=\"") + kLinkName + "\"", "-fdiagnostics-color=never", "-pipe",
+          "-MMD", "-MT", "solution", "-MF", scratch_.Path("rule"), "-c",
+          RootFolder() + "/graders/" + target_.kata.name + "/adapter.cc", "-o", scratch_.Path("solution.o")});
+  if (flavour_.debug) compile.arguments.emplace_back("-g2");
+  Command quick = compile;
+  for (std::string& argument : quick.arguments) {
+    if (argument.starts_with("-include")) argument = "-include" + build_ + "/" + target_.kata.name + "_prelude.h";
+  }
+  Finished result = RunCommand(flavour_.debug ? compile : quick);
+  if (result.status != 0 && BlamesPrelude(result.output)) result = RunCommand(compile);
+  if (result.status == 127) throw Refusal(Trim(result.output) + ". Next: " + Typed("doctor"));
+  diagnostics_ = result.output;
+
+  if (const auto rule = ReadFile(scratch_.Path("rule"))) {
+    std::string helpers;
+    for (const std::string& file : Prerequisites(*rule)) {
+      const bool ours = file.starts_with(BuildFolder()) || file.starts_with(RootFolder() + "/graders/") ||
+                        file.starts_with(RootFolder() + "/katas/include/");
+      if (!ours) helpers += file + "\n";
+    }
+    WriteFile(cache_ + "/helpers", helpers);
+  }
+  if (result.status != 0) return;
+
+  Command linker = {.arguments = BuildArguments("link", flavour_.asan), .environment = {"LC_ALL=C"}};
+  linker.arguments.insert(linker.arguments.begin() + 1, {scratch_.Path("solution.o"), "-o", scratch_.Path("solution.so")});
+  result = RunCommand(linker);
+  diagnostics_ += result.output;
+  compiled_ = result.status == 0;
+
+  if (!compiled_ || Key() != key_) {
+    key_.clear();
+    return;
+  }
+  const std::string sources = cache_ + "/" + key_.substr(0, key_.find('-'));
+  for (const std::string& old : FilesIn(cache_, "")) {
+    if (!old.starts_with(sources) && old.find('-', cache_.size()) != std::string::npos) unlink(old.c_str());
+  }
+  WriteFile(cache_ + "/" + key_ + ".log", diagnostics_);
+  std::error_code only_a_cache;
+  std::filesystem::create_hard_link(scratch_.Path("solution.so"), cache_ + "/" + key_ + ".so", only_a_cache);
+}
+
+Command Module::GraderCommand(const std::vector<std::string>& arguments) const {
+  Command grader = {.arguments = {build_ + "/" + target_.kata.name + "_grader", "--module=" + scratch_.Path("solution.so")},
+                    .environment = {"TSAN_OPTIONS", "ASAN_OPTIONS", "UBSAN_OPTIONS", "LD_PRELOAD", "LC_ALL=C"},
+                    .fixed_addresses = true};
+  // A filter or a shard left in the environment would make a pass out of checks that never ran.
+  for (char** setting = environ; *setting != nullptr; ++setting) {
+    const std::string name = std::string(*setting).substr(0, std::string(*setting).find('='));
+    if (name.starts_with("GTEST_") || name.starts_with("TESTBRIDGE_")) grader.environment.push_back(name);
+  }
+  Append(grader.arguments, arguments);
+  return grader;
+}
+
+Json::Value Module::Report(const std::vector<std::string>& arguments, bool repeatable) const {
+  std::string call;
+  for (const std::string& argument : arguments) call += argument + "\n";
+  const std::string cached = cache_ + "/" + key_ + "." + Digest(call) + ".json";
+  repeatable = repeatable && !key_.empty();
+  if (Json::Value report = FromJson(ReadFile(cached).value_or("")); repeatable && report.isObject()) return report;
+
+  const std::string path = scratch_.Path("report.json");
+  unlink(path.c_str());
+  Command grader = GraderCommand(arguments);
+  grader.arguments.push_back("--report=" + path);
+  const Finished run = RunCommand(grader);
+  const std::string text = ReadFile(path).value_or("");
+  Json::Value report = FromJson(text);
+  if (!report.isObject()) {
+    throw Refusal("the grader ended with status " + std::to_string(run.status) + " and no report:\n" +
+                  run.output.substr(0, 2000) + SanitizerRemedy(run.output) + "\nNext: " + Typed("doctor"));
+  }
+  // A limit or a kill may have been the machine's doing. And a message quotes the file as it is now.
+  for (const Json::Value& check : report["checks"]) {
+    repeatable = repeatable && check["kind"] != "limit" && !Contains(check["message"].asString(), "was killed");
+  }
+  if (repeatable && Key() == key_) WriteFile(cached, text);
+  return report;
+}
+
+}  // namespace kata::cli

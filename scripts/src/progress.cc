@@ -1,0 +1,131 @@
+#include "progress.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <ctime>
+#include <filesystem>
+
+#include "context.h"
+#include "support/files.h"
+#include "support/json.h"
+
+namespace kata::cli {
+namespace {
+
+constexpr int kFormatVersion = 1;
+constexpr const char* kPassedNames[] = {"nothing", "required", "senior"};
+
+std::string ProgressFile() { return WorkFolder() + "/progress.json"; }
+
+class WorkLock {
+ public:
+  WorkLock() : folder_(open(WorkFolder().c_str(), O_RDONLY | O_CLOEXEC)) { flock(folder_, LOCK_EX); }
+  WorkLock(const WorkLock&) = delete;
+  WorkLock& operator=(const WorkLock&) = delete;
+  ~WorkLock() { close(folder_); }
+
+ private:
+  int folder_;
+};
+
+// Throws Json::Exception if a field is of the wrong type.
+Progress Decode(const Json::Value& entry) {
+  Progress progress = {.hints = std::max(0, entry["hints"].asInt()),
+                       .timed_start = entry["timed_start"].asUInt(),
+                       .timed_minutes = entry["timed_minutes"].asInt(),
+                       .bug = entry["bug"].asString()};
+  for (int level = 0; level <= Progress::kSenior; ++level) {
+    if (entry["passed"] == kPassedNames[level]) progress.passed = level;
+  }
+  for (const Json::Value& bug : entry["bugs_seen"]) progress.bugs_seen.push_back(bug.asString());
+  return progress;
+}
+
+void Encode(const Progress& progress, Json::Value& entry) {
+  entry["passed"] = kPassedNames[progress.passed];
+  entry["hints"] = progress.hints;
+  entry["timed_start"] = Json::Int64{progress.timed_start};
+  entry["timed_minutes"] = progress.timed_minutes;
+  entry["bug"] = progress.bug;
+  entry["bugs_seen"] = Json::arrayValue;
+  for (const std::string& bug : progress.bugs_seen) entry["bugs_seen"].append(bug);
+}
+
+bool Sound(const Json::Value& all) {
+  try {
+    for (const Json::Value& entry : all["katas"]) Decode(entry);
+    return all["version"] == kFormatVersion && all["katas"].isObject();
+  } catch (const Json::Exception&) {
+    return false;
+  }
+}
+
+Json::Value LoadAll() {
+  Json::Value empty;
+  empty["version"] = kFormatVersion;
+  if (std::error_code none; !std::filesystem::exists(ProgressFile(), none)) return empty;
+  const std::optional<std::string> text = ReadFile(ProgressFile());
+  if (!text.has_value()) throw Refusal("cannot read " + ProgressFile() + "; check its permissions");
+  const Json::Value all = FromJson(*text);
+  if (all.isObject() && all["version"].isInt() && all["version"].asInt() > kFormatVersion) {
+    throw Refusal(Shown(ProgressFile()) + " is from a later release of kata. Update kata, or move that file away");
+  }
+  if (Sound(all)) return all;
+  const std::string kept = SetAside(ProgressFile(), WorkFolder(), "progress-damaged");
+  std::fprintf(stderr, "kata: the progress file was damaged, and is set aside as %s. Your attempts are "
+               "untouched; grade them again to restore their state.\n", Shown(kept).c_str());
+  return empty;
+}
+
+}  // namespace
+
+std::int64_t Progress::SecondsLeft() const {
+  return timed_start + std::int64_t{60} * timed_minutes - std::time(nullptr);
+}
+
+Progress ReadProgress(const Kata& kata) {
+  const WorkLock lock;
+  return Decode(LoadAll()["katas"][kata.name]);
+}
+
+void UpdateProgress(const Kata& kata, const std::function<void(Progress&)>& change) {
+  std::error_code error;
+  std::filesystem::create_directories(WorkFolder(), error);
+  if (error) {
+    throw Refusal("cannot make " + WorkFolder() + ": " + error.message() +
+                  ". Go to a folder that you can write to, or set KATA_WORK");
+  }
+  const WorkLock lock;
+  Json::Value all = LoadAll();
+  Json::Value& entry = all["katas"][kata.name];
+  const Json::Value before = entry;
+  Progress progress = Decode(entry);
+  change(progress);
+  Encode(progress, entry);
+  if (entry != before) WriteFile(ProgressFile(), ToJson(all), Durability::kSurvivesPowerLoss);
+}
+
+std::string SetAside(const std::string& file, const std::string& folder, const std::string& stem) {
+  const std::time_t now = std::time(nullptr);
+  char date[32];
+  std::strftime(date, sizeof(date), "-%Y-%m-%d-%H%M%S", std::localtime(&now));
+  std::filesystem::create_directories(folder);
+  for (int copy = 1;; ++copy) {
+    std::string name = folder + "/" + stem + date + (copy == 1 ? "" : "-" + std::to_string(copy)) +
+                       std::filesystem::path(file).extension().string();
+    if (std::filesystem::exists(std::filesystem::symlink_status(name))) continue;
+    std::filesystem::rename(file, name);
+    return name;
+  }
+}
+
+std::string Minutes(std::int64_t seconds) {
+  return std::to_string(seconds / 60) + " min " + (seconds % 60 < 10 ? "0" : "") + std::to_string(seconds % 60) + " s";
+}
+
+}  // namespace kata::cli

@@ -1,0 +1,106 @@
+// kata start
+
+#include <algorithm>
+#include <ctime>
+#include <filesystem>
+#include <random>
+
+#include "context.h"
+#include "module.h"
+#include "progress.h"
+#include "support/files.h"
+#include "terminal.h"
+#include "verbs.h"
+#include "wrong.h"
+
+namespace kata::cli {
+namespace {
+
+// The skeleton as it was released, whatever has been done to it in this clone.
+std::string PristineSkeleton(const Kata& kata) {
+  for (const std::string revision : {"@{upstream}", "HEAD"}) {
+    const Finished git = RunCommand({{"git", "-C", RootFolder(), "show", revision + ":./katas/" + kata.name + "/" + kata.name + ".h"}});
+    if (git.status == 0) return git.output;
+  }
+  return ReadFile(kata.Skeleton()).value_or("");
+}
+
+// clangd looks for this file beside the one that is being edited.
+void SetUpEditor() {
+  const std::string path = WorkFolder() + "/compile_flags.txt";
+  const std::string ours = "-DKATA_WORKING_COPY\n";
+  if (!ReadFile(path).value_or(ours).starts_with(ours) || !BuildTargets(false, {"build.ninja"})) return;
+  std::string flags = ours;
+  for (const std::string& flag : BuildArguments("editor")) flags += flag + "\n";
+  if (ReadFile(path) != flags) WriteFile(path, flags);
+}
+
+// A defect under the required rules, so that a plain grade fails until it is mended. Those that the
+// user has not met come first.
+WrongSolution ChooseBug(const Kata& kata, const std::string& number, Progress& progress) {
+  const std::string statement = ReadFile(kata.Statement()).value_or("");
+  std::vector<WrongSolution> bugs = WrongSolutions(kata);
+  std::erase_if(bugs, [&](const WrongSolution& bug) { return !Contains(statement, "| " + bug.rule + " | required |"); });
+  if (bugs.empty()) throw Refusal(kata.name + " has no wrong solutions to review; start it without --bug");
+  if (!number.empty()) return bugs[ParseNumber(number, "--bug", 1, bugs.size()) - 1];
+  std::vector<std::string>& seen = progress.bugs_seen;
+  std::vector<WrongSolution> unseen = bugs;
+  std::erase_if(unseen, [&](const WrongSolution& bug) { return std::count(seen.begin(), seen.end(), bug.name) > 0; });
+  if (unseen.empty()) {
+    unseen = bugs;
+    seen.clear();
+  }
+  const WrongSolution& bug = unseen[std::random_device()() % unseen.size()];
+  seen.push_back(bug.name);
+  return bug;
+}
+
+}  // namespace
+
+int StartVerb(const Arguments& arguments) {
+  const Kata kata = FindKata(arguments.Word(0));
+  const bool timed = arguments.Has("timed");
+  const bool bug = arguments.Has("bug");
+  const bool fresh = arguments.Has("fresh") || timed || bug;
+  if (timed && bug) throw Refusal("choose --timed or --bug, not both");
+  if (!timed && !bug && !arguments.Word(1).empty()) {
+    throw Refusal("'" + arguments.Word(1) + "' is one word too many; minutes go with --timed");
+  }
+  // `--timed 30` reads as a switch and a word.
+  const std::string number = arguments.Word(1).empty() ? arguments.Value(bug ? "bug" : "timed") : arguments.Word(1);
+  const int minutes = timed && !number.empty() ? static_cast<int>(ParseNumber(number, "--timed", 1, 1440)) : kata.minutes;
+  const std::string attempt = kata.Attempt();
+
+  UpdateProgress(kata, [&](Progress& progress) {
+    const bool started = std::filesystem::exists(std::filesystem::symlink_status(attempt));
+    if (started && !fresh) {
+      Print(kata.name + " is started already, and nothing has changed. Add --fresh to start again.\n");
+      return;
+    }
+    std::string code = PristineSkeleton(kata);
+    progress.bug.clear();
+    if (bug) {
+      const WrongSolution wrong = ChooseBug(kata, number, progress);
+      progress.bug = wrong.name;
+      code = WithoutComments(wrong.Code());
+    } else if (const std::string in_place = ReadFile(kata.Skeleton()).value_or(code); !fresh && Lines(in_place) != Lines(code)) {
+      code = in_place;
+      Print("Your edits to " + Shown(kata.Skeleton()) + " are carried over. To keep `git pull` free of conflicts, undo them there with git restore.\n");
+    }
+    if (started) {
+      Print("Your attempt is kept as " + Shown(SetAside(attempt, WorkFolder() + "/history", kata.name)) + "\n");
+    }
+    WriteFile(attempt, code, Durability::kSurvivesPowerLoss);
+    progress.hints = 0;
+    progress.timed_start = timed ? std::time(nullptr) : 0;
+    progress.timed_minutes = timed ? minutes : 0;
+  });
+  SetUpEditor();
+  if (bug) Print("A code review: this solution has one defect. Find it by reading, and mend it.\n");
+  if (timed) Print("A mock interview: you have " + Counted(minutes, "minute") + " from now, and no hints.\n");
+  Print("Your file: " + Paint(Ink::kBold, Shown(attempt)) + "\n");
+  PrintNext("read " + Typed("show " + kata.name) + ", edit your file, and run " + Typed("watch " + kata.name));
+  return kPassed;
+}
+
+}  // namespace kata::cli

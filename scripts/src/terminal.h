@@ -1,0 +1,42 @@
+// Text for a person to read.
+
+#ifndef SCRIPTS_SRC_TERMINAL_H_
+#define SCRIPTS_SRC_TERMINAL_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+namespace kata::cli {
+
+enum class Ink { kBold = 1, kDim = 2, kRed = 31, kGreen = 32, kYellow = 33, kCyan = 36 };
+
+// On a terminal, or with CLICOLOR_FORCE; never with NO_COLOR.
+bool UsesColour();
+std::string Paint(Ink ink, const std::string& text);
+
+// Of the terminal, or else COLUMNS, or else 100.
+std::size_t Columns();
+
+// Widths count UTF-8 characters.
+std::size_t Width(const std::string& text);
+std::string Cut(const std::string& text, std::size_t width);
+std::string Pad(const std::string& text, std::size_t width);
+std::string Wrap(const std::string& text, const std::string& indent);
+std::string Indent(const std::string& text, const std::string& indent);
+
+// Users' text, with no control character left that a terminal would act on.
+std::string Harmless(std::string text);
+
+std::string Grouped(std::int64_t number);                       // "1,200"
+std::string Counted(std::int64_t number, const std::string& noun);  // "2 rules"
+
+void Print(const std::string& text);
+void PrintNext(const std::string& step);
+
+// A bar on standard error, if that is a terminal. It goes away when `done` reaches `total`.
+void ShowProgress(int done, int total, const std::string& what);
+
+}  // namespace kata::cli
+
+#endif  // SCRIPTS_SRC_TERMINAL_H_
