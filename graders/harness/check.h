@@ -10,7 +10,8 @@
 //
 // The first failed EXPECT, on any thread, ends the check there and then, so a check has no
 // clean-up to do after one. What is streamed into it is the headline that the candidate reads.
-// A call that never returns needs no assertion: it is reported as a deadlock under the check's rule.
+// A call that never returns needs no assertion: it is reported as a deadlock under the check's
+// rule.
 
 #ifndef GRADERS_HARNESS_CHECK_H_
 #define GRADERS_HARNESS_CHECK_H_
@@ -23,9 +24,9 @@
 
 // Declares the GoogleTest case `rule.name`. `rule` and `tier` must be as in the kata's statement,
 // which holds the rule's wording. The rest are designated initialisers of `Search`.
-#define KATA_CHECK(rule, tier, name, ...)                                                    \
-  void name();                                                                               \
-  [[maybe_unused]] const bool k##name##Registered = ::kata::grader::Register(                \
+#define KATA_CHECK(rule, tier, name, ...)                                                      \
+  void name();                                                                                 \
+  [[maybe_unused]] const bool k##name##Registered = ::kata::grader::Register(                  \
       {#rule, ::kata::grader::Tier::tier, #name, {__VA_ARGS__}, &(name), __FILE__, __LINE__}); \
   void name()
 

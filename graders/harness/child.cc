@@ -31,7 +31,8 @@ class FailAtOnce : public testing::ScopedFakeTestPartResultReporter {
     const std::size_t headline = text.rfind('\n') + 1;  // What the check streamed comes last.
     const std::string file = result.file_name() == nullptr ? "" : result.file_name();
     current_slot->assertion.Set((file.substr(file.rfind('/') + 1) + ":" +
-                                 std::to_string(result.line_number()) + "\n" + text.substr(0, headline))
+                                 std::to_string(result.line_number()) + "\n" +
+                                 text.substr(0, headline))
                                     .c_str());
     sim::Fail(sim::Fault::kAssertion, text.c_str() + headline);
   }
@@ -73,7 +74,8 @@ void RunJob(const Job& job, Slot& slot, void (*end)()) {
   const FailAtOnce reporter;
   slot.seed = job.first_seed;
   slot.slack = kAllowance.count() / 2;
-  if (job.module != nullptr) sim::Run({.real = job.real, .calm = true, .traced = job.traced}, LoadSolution);
+  if (job.module != nullptr)
+    sim::Run({.real = job.real, .calm = true, .traced = job.traced}, LoadSolution);
   for (int i = 0; i < job.schedules; ++i) {
     DropOutput();
     const bool last = i == job.schedules - 1;

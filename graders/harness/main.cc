@@ -87,7 +87,9 @@ class RunAhead : public testing::EmptyTestEventListener {
       const Check& check = Checks()[i];
       if (!cases[i]->should_run()) continue;
       if (Skipped(check)) {
-        skipped.push_back({.check = &check, .result = Result::kSkipped, .message = "only the simulator can judge it"});
+        skipped.push_back({.check = &check,
+                           .result = Result::kSkipped,
+                           .message = "only the simulator can judge it"});
       } else {
         jobs.push_back(JobFor(check));
       }
@@ -125,8 +127,10 @@ class Case : public testing::Test {
     for (const Rule& rule : rules) {
       if (rule.id == check_.rule) text += "\nRule " + rule.id + ": " + rule.text;
     }
-    text += "\nTo run just this schedule, under gdb too: --gtest_filter=" + std::string(check_.rule) + "." +
-            check_.name + (options.real ? " --real" : " --replay") + " --seed=" + std::to_string(outcome.seed);
+    text +=
+        "\nTo run just this schedule, under gdb too: --gtest_filter=" + std::string(check_.rule) +
+        "." + check_.name + (options.real ? " --real" : " --replay") +
+        " --seed=" + std::to_string(outcome.seed);
     if (check_.tier == Tier::kSenior && !options.senior) {
       GTEST_SKIP() << "A senior rule, which counts only with --senior, is not kept.\n" << text;
     }
@@ -149,7 +153,9 @@ void WriteReport() {
       check["rule"] = rule.id;
       check["name"] = outcome.check->name;
       check["tier"] = NameOf(rule.tier);
-      check["result"] = outcome.result == Result::kPass ? "pass" : outcome.result == Result::kFail ? "fail" : "skipped";
+      check["result"] = outcome.result == Result::kPass   ? "pass"
+                        : outcome.result == Result::kFail ? "fail"
+                                                          : "skipped";
       check["schedules"] = outcome.schedules;
       if (outcome.result != Result::kPass) check["message"] = outcome.message;
       if (outcome.result != Result::kFail) continue;
@@ -165,8 +171,9 @@ void WriteReport() {
 
 int Main(int argc, char** argv) {
   for (const Check& check : Checks()) {
-    cases.push_back(testing::RegisterTest(check.rule, check.name, nullptr, nullptr, check.file, check.line,
-                                          [&check]() -> testing::Test* { return new Case(check); }));
+    cases.push_back(
+        testing::RegisterTest(check.rule, check.name, nullptr, nullptr, check.file, check.line,
+                              [&check]() -> testing::Test* { return new Case(check); }));
   }
   testing::InitGoogleTest(&argc, argv);
   ParseOptions(argc, argv);

@@ -41,7 +41,8 @@ std::string Unloadable(const std::string& error) {
 std::string LastWords(const std::string& output) {
   const std::vector<std::string> lines = Lines(output);
   for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
-    for (const char* marker : {"Assertion ", "Check failed", "Attempting to fetch", "pure virtual"}) {
+    for (const char* marker :
+         {"Assertion ", "Check failed", "Attempting to fetch", "pure virtual"}) {
       if (Contains(*line, marker)) return ": " + line->substr(line->find(marker));
     }
   }
@@ -112,7 +113,8 @@ std::string Threads(const Remains& remains, const Cause& cause, const Symbols& s
     if (cause.kind == "deadlock") shown = true;
     if (cause.kind == "leak" || remains.slot->show_threads) shown = solutions;
     if (cause.kind == "assertion" && !remains.slot->show_threads) {
-      shown = thread.spinning || (!thread.culprit && !call.empty() && thread.waits_for.chars[0] != '\0');
+      shown = thread.spinning ||
+              (!thread.culprit && !call.empty() && thread.waits_for.chars[0] != '\0');
     }
     if (!shown || ++count > kThreadsShown) continue;
     text += "\n  " + ThreadName(record, thread.id);
@@ -131,7 +133,8 @@ std::string Accesses(const SanitizerReport& report, const Symbols& symbols) {
     if (place.line > 0) {
       text += "\n  " + (access.what.empty() ? "found" : access.what) + Where(place);
     } else if (!access.what.empty()) {
-      text += "\n  " + access.what + " outside your code: in a task, in the check, or as your object is destroyed";
+      text += "\n  " + access.what +
+              " outside your code: in a task, in the check, or as your object is destroyed";
     }
   }
   return text;
@@ -140,7 +143,9 @@ std::string Accesses(const SanitizerReport& report, const Symbols& symbols) {
 }  // namespace
 
 std::string ThreadName(const sim::Record& record, int id) {
-  const auto name_of = [&](int i) { return i < sim::Record::kMaxNames ? record.names[i].chars : ""; };
+  const auto name_of = [&](int i) {
+    return i < sim::Record::kMaxNames ? record.names[i].chars : "";
+  };
   const std::string name = name_of(id);
   int before = 0;
   bool shared = false;
@@ -153,13 +158,16 @@ std::string ThreadName(const sim::Record& record, int id) {
   return shared ? name + " " + std::to_string(before + 1) : name;
 }
 
-std::string ModuleOf(const Job& job) { return job.module != nullptr ? job.module : RealPath("/proc/self/exe"); }
+std::string ModuleOf(const Job& job) {
+  return job.module != nullptr ? job.module : RealPath("/proc/self/exe");
+}
 
 std::string Fingerprint(const Remains& remains) {
   if (remains.slot->passed) return "";
   const Cause cause = FindCause(remains);
   const std::string assertion = remains.slot->assertion.chars;
-  return cause.kind + " " + (cause.kind == "crash" ? cause.headline : assertion.substr(0, assertion.find('\n')));
+  return cause.kind + " " +
+         (cause.kind == "crash" ? cause.headline : assertion.substr(0, assertion.find('\n')));
 }
 
 std::vector<Outcome> Judge(const std::vector<Remains>& all, bool full) {
@@ -182,7 +190,8 @@ std::vector<Outcome> Judge(const std::vector<Remains>& all, bool full) {
   for (std::size_t i = 0; i < all.size(); ++i) {
     const Remains& remains = all[i];
     const Cause& cause = causes[i];
-    Outcome& outcome = outcomes.emplace_back(Outcome{.check = remains.job.check, .schedules = remains.slot->begun});
+    Outcome& outcome = outcomes.emplace_back(
+        Outcome{.check = remains.job.check, .schedules = remains.slot->begun});
     if (remains.slot->passed) continue;
     if (remains.job.real && (cause.kind == "assertion" || cause.kind == "leak") &&
         remains.delay >= remains.slot->slack) {

@@ -19,7 +19,8 @@ struct Outcome {
   int schedules = 0;  // Up to and including the one that failed.
   std::uint64_t seed = 0;
   std::string kind;
-  std::string message;  // A headline, then the places in the candidate's files. The same on every run.
+  std::string
+      message;  // A headline, then the places in the candidate's files. The same on every run.
   std::string details;  // The assertion, or the sanitizer's whole report.
   std::string output;   // What the solution printed in that schedule.
 };

@@ -40,9 +40,9 @@ Script Shrink(Job job, const std::string& failure) {
 }
 
 const char* NameOf(sim::Op op) {
-  static constexpr const char* kNames[] = {"note",  "call",   "return", "spawn", "exit",
-                                           "lock",  "unlock", "load",   "store", "yield",
-                                           "notify", "block", "wake",   "timeout", "spurious"};
+  static constexpr const char* kNames[] = {"note",   "call",   "return", "spawn",   "exit",
+                                           "lock",   "unlock", "load",   "store",   "yield",
+                                           "notify", "block",  "wake",   "timeout", "spurious"};
   static_assert(std::size(kNames) == static_cast<int>(sim::Op::kSpurious) + 1);
   return kNames[static_cast<int>(op)];
 }
@@ -76,7 +76,9 @@ Remains Simplify(Job job) {
 Json::Value TraceOf(const Remains& remains) {
   const sim::Record& record = remains.slot->record;
   const int first = std::max(0, record.event_count - sim::Record::kMaxEvents);
-  const auto event_at = [&](int i) -> const sim::Event& { return record.events[i % sim::Record::kMaxEvents]; };
+  const auto event_at = [&](int i) -> const sim::Event& {
+    return record.events[i % sim::Record::kMaxEvents];
+  };
   std::set<std::uint64_t> offsets;
   for (int i = first; i < record.event_count; ++i) {
     offsets.insert(event_at(i).at.frames, event_at(i).at.frames + event_at(i).at.size);

@@ -6,7 +6,7 @@
 
 // The sanitizers stop at their first report, by abort(), which the simulator turns into a failure.
 // They print bare addresses, since their own symbolising takes longer than a whole grade.
-#define KATA_COMMON_OPTIONS                                                         \
+#define KATA_COMMON_OPTIONS                                                                 \
   "halt_on_error=1:abort_on_error=1:symbolize=0:color=never:handle_segv=0:handle_sigbus=0:" \
   "handle_sigfpe=0:stack_trace_format='    #%n %m+%o':"
 
@@ -14,10 +14,12 @@
 extern "C" {
 // The order of locks is not judged: a deadlock counts when a schedule reaches it.
 const char* __tsan_default_options() {
-  return KATA_COMMON_OPTIONS "atexit_sleep_ms=0:detect_deadlocks=0:report_thread_leaks=0:report_signal_unsafe=0";
+  return KATA_COMMON_OPTIONS
+      "atexit_sleep_ms=0:detect_deadlocks=0:report_thread_leaks=0:report_signal_unsafe=0";
 }
 const char* __asan_default_options() {
-  return KATA_COMMON_OPTIONS "detect_leaks=0:detect_odr_violation=0:quarantine_size_mb=32:use_sigaltstack=0";
+  return KATA_COMMON_OPTIONS
+      "detect_leaks=0:detect_odr_violation=0:quarantine_size_mb=32:use_sigaltstack=0";
 }
 const char* __ubsan_default_options() { return KATA_COMMON_OPTIONS "print_stacktrace=1"; }
 }
@@ -47,7 +49,8 @@ std::string Headline(const std::string& line) {
   if (Contains(line, "runtime error: ")) {
     return "undefined behaviour: " + Between(line, "runtime error: ", " 0x");
   }
-  if (Contains(line, "data race")) return "a data race: two threads use the same memory, and nothing orders them";
+  if (Contains(line, "data race"))
+    return "a data race: two threads use the same memory, and nothing orders them";
   if (Contains(line, "use-after-free")) return "a use of freed memory";
   if (Contains(line, "out of memory") || Contains(line, "allocation size")) {
     return "memory without limit: an allocation is larger than any machine has";
@@ -67,14 +70,16 @@ std::string Describe(std::string title) {
 
 }  // namespace
 
-std::optional<SanitizerReport> FindSanitizerReport(const std::string& output, const std::string& module) {
+std::optional<SanitizerReport> FindSanitizerReport(const std::string& output,
+                                                   const std::string& module) {
   std::optional<SanitizerReport> report;
   std::string title;
   bool in_stack = false;
   int stacks = 0;
   for (const std::string& line : Lines(output)) {
     if (!report.has_value()) {
-      if (!Contains(line, "WARNING: ThreadSanitizer: ") && !Contains(line, "ERROR: AddressSanitizer: ") &&
+      if (!Contains(line, "WARNING: ThreadSanitizer: ") &&
+          !Contains(line, "ERROR: AddressSanitizer: ") &&
           !Contains(line, "ERROR: ThreadSanitizer: ") && !Contains(line, ": runtime error: ")) {
         continue;
       }
@@ -88,7 +93,8 @@ std::optional<SanitizerReport> FindSanitizerReport(const std::string& output, co
       report->accesses.push_back({.what = Describe(title)});
     }
     in_stack = frame.has_value();
-    if (in_stack && stacks == static_cast<int>(report->accesses.size()) && frame->module == module) {
+    if (in_stack && stacks == static_cast<int>(report->accesses.size()) &&
+        frame->module == module) {
       report->accesses.back().frames.push_back(frame->offset);
     }
   }
@@ -99,7 +105,8 @@ std::string Symbolise(const SanitizerReport& report) {
   const std::vector<std::string> lines = Lines(report.text);
   std::map<std::string, std::set<std::uint64_t>> offsets;
   for (const std::string& line : lines) {
-    if (const std::optional<Frame> frame = ParseFrame(line)) offsets[frame->module].insert(frame->offset);
+    if (const std::optional<Frame> frame = ParseFrame(line))
+      offsets[frame->module].insert(frame->offset);
   }
   std::map<std::string, Symbols> symbols;
   for (const auto& [module, wanted] : offsets) symbols.emplace(module, Symbols(module, wanted));

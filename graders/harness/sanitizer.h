@@ -23,7 +23,8 @@ struct SanitizerReport {
   std::string text;              // All of it, with bare addresses.
 };
 
-std::optional<SanitizerReport> FindSanitizerReport(const std::string& output, const std::string& module);
+std::optional<SanitizerReport> FindSanitizerReport(const std::string& output,
+                                                   const std::string& module);
 
 // The text with functions and lines in place of addresses. This is slow.
 std::string Symbolise(const SanitizerReport& report);

@@ -96,7 +96,7 @@ void TimingSlack(Duration slack) { CurrentSlot().slack = slack.count(); }
 
 std::string Show(Duration duration) {
   const Duration size = duration < 0ns ? -duration : duration;
-  const auto [unit, name] = size >= 1s                 ? std::pair(1e9, "s")
+  const auto [unit, name] = size >= 1s                   ? std::pair(1e9, "s")
                             : size >= 1ms || size == 0ns ? std::pair(1e6, "ms")
                                                          : std::pair(1e3, "us");
   char text[48];
@@ -226,8 +226,10 @@ void ExpectSolutionSleeps() {
     SleepFor(watched);
     if (sim::TakeCensus().steps == steps) continue;
     CurrentSlot().show_threads = true;
-    const std::string message = "with nothing to do, no thread of the solution should wake, but "
-                                "one ran within " + Show(2 * watched - 1ms);
+    const std::string message =
+        "with nothing to do, no thread of the solution should wake, but "
+        "one ran within " +
+        Show(2 * watched - 1ms);
     sim::Fail(sim::Fault::kAssertion, message.c_str());
   }
 }
@@ -238,8 +240,8 @@ void ExpectNoThreadsLeft(Duration grace) {
   // A real thread needs time even to end at once.
   if (Eventually(none, Simulated() ? grace : grace + kAllowance)) return;
   const int left = SolutionThreads().alive;
-  const std::string message = "a stopped object should have no threads, but " + std::to_string(left) +
-                              (left == 1 ? " is" : " are") + " still alive" +
+  const std::string message = "a stopped object should have no threads, but " +
+                              std::to_string(left) + (left == 1 ? " is" : " are") + " still alive" +
                               (grace > 0ns ? " after " + Show(grace) : "");
   sim::Fail(sim::Fault::kLeak, message.c_str());
 }

@@ -132,8 +132,8 @@ class Log {
   int size_ = 0;
 };
 
-// A thread of the check, for a call that blocks or races. The destructor joins it. Starting a thread
-// is the dearest step of a schedule, so let the check's first thread be one of the racers.
+// A thread of the check, for a call that blocks or races. The destructor joins it. Starting a
+// thread is the dearest step of a schedule, so let the check's first thread be one of the racers.
 class Caller {
  public:
   Caller(const char* name, std::function<void()> body);

@@ -89,7 +89,8 @@ std::vector<int> Cores() {
 std::string ReadEnd(int file) {
   const off_t size = lseek(file, 0, SEEK_END);
   std::string text(std::min(size, kOutputKept), '\0');
-  text.resize(std::max<ssize_t>(0, pread(file, text.data(), text.size(), size - static_cast<off_t>(text.size()))));
+  text.resize(std::max<ssize_t>(
+      0, pread(file, text.data(), text.size(), size - static_cast<off_t>(text.size()))));
   return text;
 }
 
@@ -103,7 +104,9 @@ void Start(Child& child, int core) {
 std::vector<std::size_t> StartingOrder(const std::vector<Job>& jobs) {
   std::vector<std::size_t> order;
   for (std::size_t i = 0; i < jobs.size(); ++i) order.push_back(i);
-  const auto cost = [&](std::size_t i) { return jobs[i].check->search.calm ? 1000 : jobs[i].schedules; };
+  const auto cost = [&](std::size_t i) {
+    return jobs[i].check->search.calm ? 1000 : jobs[i].schedules;
+  };
   std::stable_sort(order.begin(), order.end(), [&](auto a, auto b) { return cost(a) > cost(b); });
   return order;
 }
@@ -116,11 +119,13 @@ std::vector<Remains> RunJobs(const std::vector<Job>& jobs) {
   std::vector<int> free_cores = Cores();
   const std::vector<std::size_t> order = StartingOrder(jobs);
   for (std::size_t i = 0; i < jobs.size(); ++i) {
-    void* memory = mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    void* memory =
+        mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     Checked(memory == MAP_FAILED ? -1 : 0, "mmap");
     children[i].shared = static_cast<Shared*>(memory);
     remains[i].job = jobs[i];
-    remains[i].slot.reset(&children[i].shared->slot, [memory](Slot*) { munmap(memory, sizeof(Shared)); });
+    remains[i].slot.reset(&children[i].shared->slot,
+                          [memory](Slot*) { munmap(memory, sizeof(Shared)); });
     children[i].output = Checked(memfd_create("output", 0), "memfd_create");
     fcntl(children[i].output, F_SETFL, O_APPEND);
   }

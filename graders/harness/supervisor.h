@@ -15,10 +15,10 @@ namespace kata::grader {
 struct Remains {
   Job job;
   std::shared_ptr<Slot> slot;
-  int status = 0;      // As from waitpid.
-  std::string limit;   // Why it was stopped, if it was.
-  bool hung = false;   // That limit was a wait without end, on real threads.
-  std::string output;  // The end of what its last schedule printed.
+  int status = 0;        // As from waitpid.
+  std::string limit;     // Why it was stopped, if it was.
+  bool hung = false;     // That limit was a wait without end, on real threads.
+  std::string output;    // The end of what its last schedule printed.
   sim::Nanos delay = 0;  // On real threads, how far the machine may have held it up.
 };
 

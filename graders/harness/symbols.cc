@@ -15,14 +15,17 @@ bool IsCandidates(const Place& place) {
                               "/lib/gcc/", "/lib/clang/", "/katas/include/kata/"}) {
     if (place.file.find(foreign) != std::string::npos) return false;
   }
-  const bool adapter = place.file.find("/graders/") != std::string::npos &&
-                       (place.file.ends_with("/adapter.cc") || place.file.ends_with("/interface.h"));
+  const bool adapter =
+      place.file.find("/graders/") != std::string::npos &&
+      (place.file.ends_with("/adapter.cc") || place.file.ends_with("/interface.h"));
   return place.line > 0 && !adapter;
 }
 
 }  // namespace
 
-std::string Place::Short() const { return file.substr(file.rfind('/') + 1) + ":" + std::to_string(line); }
+std::string Place::Short() const {
+  return file.substr(file.rfind('/') + 1) + ":" + std::to_string(line);
+}
 
 std::string Place::Code() const {
   static std::map<std::string, std::vector<std::string>> sources;
@@ -47,7 +50,8 @@ Symbols::Symbols(const std::string& module, const std::set<std::uint64_t>& offse
   for (std::string first, second; std::getline(answer, first);) {
     if (first.starts_with("0x")) {
       places = &places_[std::stoull(first, nullptr, 16)];
-    } else if (places != nullptr && !first.starts_with("addr2line:") && std::getline(answer, second)) {
+    } else if (places != nullptr && !first.starts_with("addr2line:") &&
+               std::getline(answer, second)) {
       const std::size_t colon = second.rfind(':');
       const std::string file = second.substr(0, colon);
       // The command compiles the candidate's file through a link.

@@ -41,7 +41,8 @@ std::string Watchdog::Blocked(const Slot& slot) const {
   long number = -1;
   std::string file;
   std::ifstream("/proc/" + std::to_string(pid_) + "/task/" +
-                std::to_string(slot.record.running_tid) + "/syscall") >> number >> file;
+                std::to_string(slot.record.running_tid) + "/syscall") >>
+      number >> file;
   if (number == SYS_read && file == "0x0") {
     return "the solution waits to read standard input, which a grade does not have";
   }
@@ -68,13 +69,15 @@ void Watchdog::Look(Remains& remains, sim::Nanos elapsed, bool hurried) {
 
   if (ResidentBytes(pid_) > kMaxMemory / (hurried ? 2 : 1)) {
     remains.limit = "memory without limit: a check may use 1 GiB, ThreadSanitizer's share included";
-  } else if (output.st_size > kMaxOutput || (busy > kMaxCpuPerStep / haste && output.st_size > 1 << 16)) {
+  } else if (output.st_size > kMaxOutput ||
+             (busy > kMaxCpuPerStep / haste && output.st_size > 1 << 16)) {
     remains.limit = "endless printing: one schedule may print 16 MiB";
   } else if (cpu > kMaxCpuPerCheck) {
     remains.limit = "too slow: a check may use 60 s of processor time";
   } else if (remains.job.real) {
     remains.hung = asleep_ + busy > std::min(record.patience, kMaxRealPatience) / (hurried ? 2 : 1);
-    if (remains.hung) remains.limit = "a hang: nothing that the check could see happened for seconds";
+    if (remains.hung)
+      remains.limit = "a hang: nothing that the check could see happened for seconds";
   } else if (busy > kMaxCpuPerStep / haste) {
     remains.limit = "an endless loop: a thread runs on and on with no lock, atomic or wait";
   } else if (asleep_ > kMaxBlocked / haste) {

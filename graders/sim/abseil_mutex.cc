@@ -1,8 +1,8 @@
 // absl::Mutex, CondVar and Now on the simulator's primitives, on real threads too.
 //
 // Packaged Abseil is not instrumented, so ThreadSanitizer would miss the ordering that its Mutex
-// gives, and its spinning and cycle counter would make runs unrepeatable. The executable defines the
-// out-of-line members instead, and Abseil's headers stay as they are.
+// gives, and its spinning and cycle counter would make runs unrepeatable. The executable defines
+// the out-of-line members instead, and Abseil's headers stay as they are.
 
 #include <ctime>
 
@@ -103,7 +103,8 @@ bool Sleep(absl::Mutex* mutex, Waiter waiter, Wait wait) {
 bool Await(absl::Mutex* mutex, const absl::Condition& condition, Nanos deadline) {
   for (bool in_time = true; !condition.Eval();) {
     if (!in_time) return false;
-    in_time = Sleep(mutex, {mutex, &condition}, {.what = "an absl::Condition", .deadline = deadline});
+    in_time =
+        Sleep(mutex, {mutex, &condition}, {.what = "an absl::Condition", .deadline = deadline});
   }
   return true;
 }
@@ -134,7 +135,9 @@ Nanos Until(Nanos unix_nanos) {
 
 #if ABSL_LTS_RELEASE_VERSION < 20240116
 Nanos Until(absl::Time deadline) { return Until(absl::ToUnixNanos(deadline)); }
-Nanos Until(absl::Duration timeout) { return AddSaturating(Now(), absl::ToInt64Nanoseconds(timeout)); }
+Nanos Until(absl::Duration timeout) {
+  return AddSaturating(Now(), absl::ToInt64Nanoseconds(timeout));
+}
 #else
 Nanos Until(absl::synchronization_internal::KernelTimeout timeout) {
   return Until(timeout.MakeAbsNanos());

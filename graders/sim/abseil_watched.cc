@@ -40,12 +40,14 @@ void status_internal::StatusRep::Unref() const {
 
 // Where the losers of an absl::call_once wait.
 uint32_t base_internal::SpinLockWait(std::atomic<uint32_t>* w, int n,
-                                     const SpinLockWaitTransition trans[], SchedulingMode /*mode*/) {
+                                     const SpinLockWaitTransition trans[],
+                                     SchedulingMode /*mode*/) {
   for (;; std::this_thread::yield()) {
     const uint32_t seen = w->load(std::memory_order_acquire);
     for (int i = 0; i < n; ++i) {
       uint32_t expected = seen;
-      if (seen == trans[i].from && w->compare_exchange_strong(expected, trans[i].to) && trans[i].done) {
+      if (seen == trans[i].from && w->compare_exchange_strong(expected, trans[i].to) &&
+          trans[i].done) {
         return seen;
       }
     }
@@ -66,7 +68,9 @@ void Notification::Notify() {
   Require(!notified_yet_.exchange(true, std::memory_order_release), "Notify was called twice");
 }
 
-void Notification::WaitForNotification() const { WaitForNotificationWithDeadline(InfiniteFuture()); }
+void Notification::WaitForNotification() const {
+  WaitForNotificationWithDeadline(InfiniteFuture());
+}
 
 bool Notification::WaitForNotificationWithTimeout(Duration timeout) const {
   return WaitForNotificationWithDeadline(Now() + timeout);

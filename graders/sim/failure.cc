@@ -1,9 +1,9 @@
 // The end of a run that went wrong: what happened, and where each thread was.
 
 #include <link.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 #include <unwind.h>
-#include <sys/syscall.h>
 
 #include <csignal>
 #include <cstdio>
@@ -95,7 +95,8 @@ void OnSignal(int signal) {
 
 void OnTerminate() {
   if (std::current_exception() == nullptr) {
-    Fail(Fault::kCrash, "std::terminate was called, as it is when a joinable std::thread is "
+    Fail(Fault::kCrash,
+         "std::terminate was called, as it is when a joinable std::thread is "
          "destroyed or assigned to; join or detach each thread first");
   }
   try {
@@ -120,7 +121,8 @@ void FailStuck(const char* message) { End(Fault::kDeadlock, message, true); }
 
 void SetModule(void* address) {
   const Unwatched unwatched;
-  KATA_LIBC(dl_iterate_phdr)(
+  KATA_LIBC(dl_iterate_phdr)
+  (
       [](dl_phdr_info* module, std::size_t, void* address) {
         std::uintptr_t size = 0;
         for (int i = 0; i < module->dlpi_phnum; ++i) {
@@ -172,7 +174,8 @@ void InstallHandlers() {
   action.sa_handler = OnSignal;
   action.sa_flags = SA_RESTART;
   // Behind ThreadSanitizer's back, since it would put off the delivery to a blocked thread.
-  for (const int signal : {kStackSignal, SIGXCPU, SIGABRT, SIGFPE, SIGILL, SIGTRAP, SIGSEGV, SIGBUS}) {
+  for (const int signal :
+       {kStackSignal, SIGXCPU, SIGABRT, SIGFPE, SIGILL, SIGTRAP, SIGSEGV, SIGBUS}) {
     KATA_LIBC(sigaction)(signal, &action, nullptr);
   }
   std::set_terminate(OnTerminate);

@@ -65,8 +65,12 @@ int WaitOn(pthread_cond_t* condition, pthread_mutex_t* mutex, Nanos deadline) {
   NoteUse(condition);
   if (!HeldByThisThread(word)) Fail(Fault::kCrash, "a condition variable's wait without its mutex");
   Unlock(word);
-  const Op result = Block({.what = "a condition variable", .object = condition, .needs_wake = true,
-                           .lock = word, .deadline = deadline, .spurious = true});
+  const Op result = Block({.what = "a condition variable",
+                           .object = condition,
+                           .needs_wake = true,
+                           .lock = word,
+                           .deadline = deadline,
+                           .spurious = true});
   TryTake(word, false);
   return result == Op::kTimeout ? ETIMEDOUT : 0;
 }
@@ -80,7 +84,9 @@ int Notify(pthread_cond_t* condition, int count) {
 
 }  // namespace
 
-bool HeldByThisThread(const int* word) { return __atomic_load_n(word, __ATOMIC_RELAXED) == Owner(); }
+bool HeldByThisThread(const int* word) {
+  return __atomic_load_n(word, __ATOMIC_RELAXED) == Owner();
+}
 
 bool Lock(int* word, bool shared, Nanos deadline) {
   if (Simulating()) {
@@ -88,7 +94,11 @@ bool Lock(int* word, bool shared, Nanos deadline) {
     NoteUse(word);
     // Without the scheduling point where Step() would have none, unless it has to wait.
     if (self->no_switch == 0 || !LockIsFree(*word, shared)) {
-      Block({.what = "a mutex", .object = word, .lock = word, .shared = shared, .deadline = deadline});
+      Block({.what = "a mutex",
+             .object = word,
+             .lock = word,
+             .shared = shared,
+             .deadline = deadline});
     }
     return TryTake(word, shared);
   }
@@ -126,14 +136,14 @@ void Unlock(int* word) {
 
 // Likewise for a lock with a deadline, and its twin that names the clock. Older ThreadSanitizers do
 // not know the twins, and would take what they guard for a race, so each becomes the plain form.
-#define KATA_SIMULATE_TIMED(plain, twin, Type, simulated)                               \
-  int plain(Type* lock, const timespec* time) noexcept {                                \
-    const Nanos deadline = Deadline(CLOCK_REALTIME, time);                              \
-    return Simulating() ? (simulated) : KATA_NEXT(plain)(lock, time);                   \
-  }                                                                                     \
-  int twin(Type* lock, clockid_t clock, const timespec* time) noexcept {                \
-    const timespec wall = OnWallClock(clock, time);                                     \
-    return plain(lock, &wall);                                                          \
+#define KATA_SIMULATE_TIMED(plain, twin, Type, simulated)                \
+  int plain(Type* lock, const timespec* time) noexcept {                 \
+    const Nanos deadline = Deadline(CLOCK_REALTIME, time);               \
+    return Simulating() ? (simulated) : KATA_NEXT(plain)(lock, time);    \
+  }                                                                      \
+  int twin(Type* lock, clockid_t clock, const timespec* time) noexcept { \
+    const timespec wall = OnWallClock(clock, time);                      \
+    return plain(lock, &wall);                                           \
   }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)

@@ -85,20 +85,23 @@ Nanos RealClock(clockid_t clock) {
 bool FutexWait(const int* word, int expected, Nanos deadline) {
   const int saved = errno;
   const timespec until = ToTimespec(deadline < 0 ? 0 : deadline);
-  const bool timed_out =
-      KATA_LIBC(syscall)(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, expected,
-                         deadline == kNever ? nullptr : &until, nullptr, FUTEX_BITSET_MATCH_ANY) != 0 &&
-      errno == ETIMEDOUT;
+  const bool timed_out = KATA_LIBC(syscall)(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, expected,
+                                            deadline == kNever ? nullptr : &until, nullptr,
+                                            FUTEX_BITSET_MATCH_ANY) != 0 &&
+                         errno == ETIMEDOUT;
   errno = saved;
   return !timed_out;
 }
 
-void FutexWake(const int* word) { KATA_LIBC(syscall)(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX); }
+void FutexWake(const int* word) {
+  KATA_LIBC(syscall)(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
 
 // 0: free; 1: held; 2: held, and someone may be waiting.
 RawLock::RawLock(int& word) : word_(word) {
   int free = 0;
-  if (__atomic_compare_exchange_n(&word_, &free, 1, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)) return;
+  if (__atomic_compare_exchange_n(&word_, &free, 1, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+    return;
   while (__atomic_exchange_n(&word_, 2, __ATOMIC_ACQUIRE) != 0) FutexWait(&word_, 2);
 }
 

@@ -16,10 +16,10 @@
 // The C library's own, which no sanitizer sees.
 #define KATA_LIBC(name) KATA_LOOKUP(name, FindInLibc(cache, #name))
 
-#define KATA_LOOKUP(name, find)                                                    \
-  ([] {                                                                            \
-    static void* cache; /* Needs no guard, as it is used before main. */           \
-    return reinterpret_cast<decltype(&(name))>(::kata::sim::find);   \
+#define KATA_LOOKUP(name, find)                                          \
+  ([] {                                                                  \
+    static void* cache; /* Needs no guard, as it is used before main. */ \
+    return reinterpret_cast<decltype(&(name))>(::kata::sim::find);       \
   }())
 
 namespace kata::sim {

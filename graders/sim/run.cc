@@ -75,7 +75,8 @@ void Settle() {
   // another behind the scan's back.
   const Nanos give_up = Now() + kSecond / 10;
   const int never = 0;
-  for (int quiet = 0; quiet < 2 && Now() < give_up; quiet = ThreadsAsleep(getpid()) ? quiet + 1 : 0) {
+  for (int quiet = 0; quiet < 2 && Now() < give_up;
+       quiet = ThreadsAsleep(getpid()) ? quiet + 1 : 0) {
     Park(&never, 0, {.deadline = Now() + 100 * kMicrosecond});
   }
 }

@@ -18,8 +18,8 @@ constinit thread_local Thread* self = nullptr;
 
 namespace {
 
-constexpr int kQuantum = 64;       // Steps in a row before a thread gives way.
-constexpr int kHeavyStep = 8;      // A yield or a look at the clock counts as so many.
+constexpr int kQuantum = 64;   // Steps in a row before a thread gives way.
+constexpr int kHeavyStep = 8;  // A yield or a look at the clock counts as so many.
 constexpr int kMaxOvertaken = 8;
 
 Thread* candidates[kMaxLiveThreads];

@@ -26,7 +26,8 @@ struct Plan {
   int script_size = 0;
 };
 
-// Once per process, before any run. `end` is called after a failure is recorded, and must not return.
+// Once per process, before any run. `end` is called after a failure is recorded, and must not
+// return.
 void Init(Record& record, void (*end)());
 
 // Runs one schedule of `body` on this thread. Every thread that it starts must have ended by the
@@ -48,7 +49,7 @@ void SetCores(int cores);
 void AddPatience(Nanos time);
 void StopSpuriousWakeups();
 Nanos NextTimer();  // Of the solution; kNever if there is none, or on real threads.
-Nanos Blur();  // The longest stride of the clock that ended in an observed event.
+Nanos Blur();       // The longest stride of the clock that ended in an observed event.
 
 // The next thread that this one starts is the driver's, not the solution's.
 void NameNextThread(const char* name);

@@ -103,7 +103,8 @@ Thread* Scripted(Departure::Kind kind, Thread* const* threads, int count) {
 }
 
 // What the script says, or else `chosen`. A traced run notes it unless it is `plain`.
-Thread* Decide(Departure::Kind kind, Thread* const* threads, int count, Thread* chosen, const Thread* plain) {
+Thread* Decide(Departure::Kind kind, Thread* const* threads, int count, Thread* chosen,
+               const Thread* plain) {
   if (Thread* scripted = Scripted(kind, threads, count)) chosen = scripted;
   Record& record = *state.record;
   if (state.plan.traced && chosen != plain && record.departure_count++ < Record::kMaxDepartures) {
@@ -147,7 +148,8 @@ Thread& ChooseNext(Thread** threads, int count, bool tired, bool spinning) {
     Thread* thread = threads[i];
     if (thread == self && tired && count > 1) continue;
     threads[kept++] = thread;
-    if (plain == nullptr || thread == self || (plain != self && thread->last_run < plain->last_run)) {
+    if (plain == nullptr || thread == self ||
+        (plain != self && thread->last_run < plain->last_run)) {
       plain = thread;
     }
   }

@@ -53,7 +53,8 @@ void* ThreadMain(void* argument) {
   Thread& thread = *static_cast<Thread*>(argument);
   self = &thread;
   thread.tid = ThreadId();
-  thread.stack_floor = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) - kMaxStackBytes;
+  thread.stack_floor =
+      reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) - kMaxStackBytes;
   if (state.simulated) {
     AwaitTurn();
     thread.lifeline.Hold();
@@ -106,7 +107,8 @@ Thread& AddThread() {
   }
   static_assert(kMaxLiveThreads == 512 && kMaxThreads == 5'000);
   if (thread == nullptr) {
-    Fail(Fault::kLimit, "too many threads: the limits are 512 alive and 5,000 started in one check");
+    Fail(Fault::kLimit,
+         "too many threads: the limits are 512 alive and 5,000 started in one check");
   }
   return *thread;
 }
@@ -144,7 +146,8 @@ int pthread_join(pthread_t handle, void** result) {
     Fail(Fault::kCrash, "join of a thread that is already being joined, or was joined or detached");
   }
   if (Simulating() && !thread->ended) {
-    Block({.what = "the end of a thread", .object = thread, .needs_wake = true, .joins = thread->id});
+    Block(
+        {.what = "the end of a thread", .object = thread, .needs_wake = true, .joins = thread->id});
   }
   return KATA_NEXT(pthread_join)(handle, result);
 }

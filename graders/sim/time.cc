@@ -69,7 +69,8 @@ int nanosleep(const timespec* duration, timespec* left) {
 int clock_nanosleep(clockid_t clock, int flags, const timespec* time, timespec* left) {
   if (!Simulating()) return KATA_NEXT(clock_nanosleep)(clock, flags, time, left);
   if (time->tv_nsec < 0 || time->tv_nsec >= kSecond) return EINVAL;
-  return (flags & TIMER_ABSTIME) != 0 ? SleepUntil(Deadline(clock, time)) : SleepFor(ToNanos(*time));
+  return (flags & TIMER_ABSTIME) != 0 ? SleepUntil(Deadline(clock, time))
+                                      : SleepFor(ToNanos(*time));
 }
 
 int usleep(useconds_t microseconds) {

@@ -26,13 +26,13 @@ void RefuseUnderSimulation(const char* name, const void* caller) {
 
 }  // namespace
 
-#define KATA_REFUSE(name)                                                                       \
-  extern "C" Function Refuse_##name __asm__(#name);                                             \
-  long Refuse_##name(long a, long b, long c, long d, long e, long f) {                          \
-    RefuseUnderSimulation(#name, __builtin_return_address(0));                                  \
-    static void* cache;                                                                         \
-    return reinterpret_cast<Function*>(FindNext(cache, #name, "__interceptor_" #name))(a, b, c, \
-                                                                                       d, e, f); \
+#define KATA_REFUSE(name)                                                                          \
+  extern "C" Function Refuse_##name __asm__(#name);                                                \
+  long Refuse_##name(long a, long b, long c, long d, long e, long f) {                             \
+    RefuseUnderSimulation(#name, __builtin_return_address(0));                                     \
+    static void* cache;                                                                            \
+    return reinterpret_cast<Function*>(FindNext(cache, #name, "__interceptor_" #name))(a, b, c, d, \
+                                                                                       e, f);      \
   }
 
 KATA_REFUSE(pipe)

@@ -26,7 +26,9 @@ int WaitForPost(sem_t* semaphore, Nanos deadline) {
   Step(semaphore);
   for (bool late = false; NoteUse(semaphore), KATA_NEXT(sem_trywait)(semaphore) != 0;) {
     if (late) return Error(ETIMEDOUT);
-    late = Block({.what = "a semaphore", .object = semaphore, .needs_wake = true,
+    late = Block({.what = "a semaphore",
+                  .object = semaphore,
+                  .needs_wake = true,
                   .deadline = deadline}) == Op::kTimeout;
   }
   Trace(Op::kLock);
@@ -39,13 +41,15 @@ long Futex(const int* word, int operation, int value, const timespec* time) {
   // hash of addresses, and the atomic operation just before it is a point already.
   if (command == FUTEX_WAKE || command == FUTEX_WAKE_BITSET) return Wake(word, value);
   if (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET) return Error(ENOSYS);
-  const clockid_t clock = (operation & FUTEX_CLOCK_REALTIME) != 0 ? CLOCK_REALTIME : CLOCK_MONOTONIC;
+  const clockid_t clock =
+      (operation & FUTEX_CLOCK_REALTIME) != 0 ? CLOCK_REALTIME : CLOCK_MONOTONIC;
   const Nanos deadline = command == FUTEX_WAIT && time != nullptr
                              ? AddSaturating(Now(), ToNanos(*time))
                              : Deadline(clock, time);
   Step(word);
   if (*word != value) return Error(EAGAIN);
-  const Wait wait = {.what = "a future, latch, barrier or atomic", .deadline = deadline, .spurious = true};
+  const Wait wait = {
+      .what = "a future, latch, barrier or atomic", .deadline = deadline, .spurious = true};
   return Park(word, value, wait) ? 0 : Error(ETIMEDOUT);
 }
 

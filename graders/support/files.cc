@@ -24,7 +24,8 @@ void WriteFile(const std::string& path, const std::string& text, Durability dura
   const std::string draft = path + ".part" + std::to_string(getpid());
   std::FILE* file = std::fopen(draft.c_str(), "we");
   bool written = file != nullptr && std::fwrite(text.data(), 1, text.size(), file) == text.size() &&
-                 std::fflush(file) == 0 && (durability == Durability::kCache || fsync(fileno(file)) == 0);
+                 std::fflush(file) == 0 &&
+                 (durability == Durability::kCache || fsync(fileno(file)) == 0);
   if (file != nullptr && std::fclose(file) != 0) written = false;
   if (!written || rename(draft.c_str(), path.c_str()) != 0) {
     const int error = errno;
@@ -51,9 +52,13 @@ std::vector<std::string> Lines(const std::string& text) {
 
 std::string Trim(const std::string& text) {
   const std::size_t begin = text.find_first_not_of(" \t\r\n");
-  return begin == std::string::npos ? "" : text.substr(begin, text.find_last_not_of(" \t\r\n") + 1 - begin);
+  return begin == std::string::npos
+             ? ""
+             : text.substr(begin, text.find_last_not_of(" \t\r\n") + 1 - begin);
 }
 
-bool Contains(const std::string& text, const std::string& part) { return text.find(part) != std::string::npos; }
+bool Contains(const std::string& text, const std::string& part) {
+  return text.find(part) != std::string::npos;
+}
 
 }  // namespace kata

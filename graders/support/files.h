@@ -15,7 +15,8 @@ enum class Durability { kCache, kSurvivesPowerLoss };
 
 // Replaces the file in one step, so that a reader sees all of the old text or all of the new.
 // Makes the folder if need be. Throws on failure.
-void WriteFile(const std::string& path, const std::string& text, Durability durability = Durability::kCache);
+void WriteFile(const std::string& path, const std::string& text,
+               Durability durability = Durability::kCache);
 
 // With links followed. The path itself if there is no such file.
 std::string RealPath(const std::string& path);

@@ -45,7 +45,8 @@ void Interrupted(int signal) {
 
 void CatchInterrupts() {
   for (const int signal : kInterrupts) {
-    if (std::signal(signal, Interrupted) == SIG_IGN && signal == SIGHUP) std::signal(signal, SIG_IGN);
+    if (std::signal(signal, Interrupted) == SIG_IGN && signal == SIGHUP)
+      std::signal(signal, SIG_IGN);
   }
 }
 
@@ -83,9 +84,11 @@ void Limit(int resource, rlim_t most) {
   Limit(RLIMIT_AS, command.memory_bytes);
   std::vector<char*> arguments;
   arguments.reserve(command.arguments.size() + 1);
-  for (const std::string& argument : command.arguments) arguments.push_back(const_cast<char*>(argument.c_str()));
+  for (const std::string& argument : command.arguments)
+    arguments.push_back(const_cast<char*>(argument.c_str()));
   arguments.push_back(nullptr);
-  if (command.directory.empty() || chdir(command.directory.c_str()) == 0) execvp(arguments[0], arguments.data());
+  if (command.directory.empty() || chdir(command.directory.c_str()) == 0)
+    execvp(arguments[0], arguments.data());
   std::fprintf(stderr, "cannot run %s: %s\n", arguments[0], std::strerror(errno));
   _exit(127);
 }
@@ -112,7 +115,8 @@ Process::Process(const Command& command)
     ReplaceGroup(0, pid_);
   }
   sigprocmask(SIG_SETMASK, &before, nullptr);
-  if (pid_ < 0) throw std::system_error(error, std::generic_category(), "cannot start " + command.arguments[0]);
+  if (pid_ < 0)
+    throw std::system_error(error, std::generic_category(), "cannot start " + command.arguments[0]);
 }
 
 Process::~Process() {

@@ -28,7 +28,8 @@ int OnArgument(int key, char* value, argp_state* state) {
     if (state->arg_num >= most) argp_error(state, "one word too many: '%s'", value);
     parse.arguments.words.emplace_back(value);
   } else if (key >= kFirstKey && key < kFirstKey + static_cast<int>(parse.verb.options.size())) {
-    parse.arguments.options[parse.verb.options[key - kFirstKey].name] = value == nullptr ? "" : value;
+    parse.arguments.options[parse.verb.options[key - kFirstKey].name] =
+        value == nullptr ? "" : value;
   } else {
     return ARGP_ERR_UNKNOWN;
   }
@@ -42,7 +43,9 @@ Arguments ParseArguments(const Verb& verb, int argc, char** argv) {
   std::list<std::string> values;
   for (const Option& option : verb.options) {
     const bool optional = option.value != nullptr && option.value[0] == '[';
-    const char* value = optional ? values.emplace_back(option.value + 1, std::strlen(option.value) - 2).c_str() : option.value;
+    const char* value =
+        optional ? values.emplace_back(option.value + 1, std::strlen(option.value) - 2).c_str()
+                 : option.value;
     options.push_back({option.name, kFirstKey + static_cast<int>(options.size()), value,
                        optional ? OPTION_ARG_OPTIONAL : 0, option.help});
   }
@@ -56,7 +59,8 @@ Arguments ParseArguments(const Verb& verb, int argc, char** argv) {
   return parse.arguments;
 }
 
-std::uint64_t ParseNumber(const std::string& text, const std::string& what, std::uint64_t least, std::uint64_t most) {
+std::uint64_t ParseNumber(const std::string& text, const std::string& what, std::uint64_t least,
+                          std::uint64_t most) {
   std::uint64_t number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (error != std::errc() || end != text.data() + text.size() || number < least || number > most) {

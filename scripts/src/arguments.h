@@ -17,7 +17,9 @@ struct Arguments {
 
   std::string Word(std::size_t index) const { return index < words.size() ? words[index] : ""; }
   bool Has(const std::string& option) const { return options.contains(option); }
-  std::string Value(const std::string& option) const { return Has(option) ? options.at(option) : ""; }
+  std::string Value(const std::string& option) const {
+    return Has(option) ? options.at(option) : "";
+  }
 };
 
 struct Option {
@@ -40,7 +42,8 @@ const std::vector<Verb>& Verbs();
 Arguments ParseArguments(const Verb& verb, int argc, char** argv);
 
 // Refuses anything but a whole number within the bounds.
-std::uint64_t ParseNumber(const std::string& text, const std::string& what, std::uint64_t least, std::uint64_t most);
+std::uint64_t ParseNumber(const std::string& text, const std::string& what, std::uint64_t least,
+                          std::uint64_t most);
 
 }  // namespace kata::cli
 

@@ -23,7 +23,9 @@ std::string Folded(const std::string& name) {
 
 std::string Kata::Statement() const { return RootFolder() + "/katas/" + name + "/README.md"; }
 std::string Kata::Skeleton() const { return RootFolder() + "/katas/" + name + "/" + name + ".h"; }
-std::string Kata::Reference() const { return RootFolder() + "/solutions/" + name + "/" + name + ".h"; }
+std::string Kata::Reference() const {
+  return RootFolder() + "/solutions/" + name + "/" + name + ".h";
+}
 std::string Kata::Walkthrough() const { return RootFolder() + "/solutions/" + name + "/README.md"; }
 std::string Kata::Attempt() const { return WorkFolder() + "/" + name + ".h"; }
 
@@ -40,7 +42,8 @@ std::string Kata::ClassName() const {
 std::vector<std::string> Kata::Hints() const {
   std::vector<std::string> hints;
   bool inside = false;
-  for (const std::string& line : Lines(ReadFile(RootFolder() + "/katas/" + name + "/hints.md").value_or(""))) {
+  for (const std::string& line :
+       Lines(ReadFile(RootFolder() + "/katas/" + name + "/hints.md").value_or(""))) {
     if (Contains(line, "</summary>")) {
       hints.emplace_back();
       inside = true;
@@ -84,8 +87,9 @@ std::vector<Kata> AllKatas() {
     const std::vector<std::string> lines = Lines(ReadFile(kata.Statement()).value_or(""));
     if (lines.empty()) continue;
     char difficulty[16] = "";
-    if (lines.size() < 5 || std::sscanf(lines[4].c_str(), "Difficulty: %15[a-z]. Interview time: %d",
-                                        difficulty, &kata.minutes) != 2) {
+    if (lines.size() < 5 ||
+        std::sscanf(lines[4].c_str(), "Difficulty: %15[a-z]. Interview time: %d", difficulty,
+                    &kata.minutes) != 2) {
       throw Refusal("line 5 of " + kata.Statement() +
                     " should read like 'Difficulty: easy. Interview time: 25 minutes.'");
     }
@@ -103,7 +107,8 @@ Kata FindKata(const std::string& name) {
     if (Folded(kata.name) == Folded(name)) return kata;
     names += (names.empty() ? "" : ", ") + kata.name;
   }
-  throw Refusal((name.empty() ? "name a kata" : "there is no kata '" + name + "'") + ". The katas are: " + names);
+  throw Refusal((name.empty() ? "name a kata" : "there is no kata '" + name + "'") +
+                ". The katas are: " + names);
 }
 
 }  // namespace kata::cli

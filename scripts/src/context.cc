@@ -10,7 +10,8 @@ namespace {
 
 std::string FromScript(const char* name) {
   const char* value = std::getenv(name);
-  if (value == nullptr) throw Refusal(std::string(name) + " is not set; run this through scripts/kata");
+  if (value == nullptr)
+    throw Refusal(std::string(name) + " is not set; run this through scripts/kata");
   return value;
 }
 
@@ -29,7 +30,8 @@ std::string Quoted(const std::string& text) {
   std::string quoted = "'";
   for (const char c : text) {
     const auto byte = static_cast<unsigned char>(c);
-    plain = plain && (byte > 127 || std::isalnum(byte) != 0 || std::string("_-+./:@").find(c) != std::string::npos);
+    plain = plain && (byte > 127 || std::isalnum(byte) != 0 ||
+                      std::string("_-+./:@").find(c) != std::string::npos);
     quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
   }
   return plain ? text : quoted + "'";

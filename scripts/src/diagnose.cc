@@ -34,9 +34,12 @@ std::vector<Diagnostic> ParseDiagnostics(const Target& target, const std::string
          colon = line.find(':', colon + 1)) {
       Diagnostic one = {.file = line.substr(0, colon)};
       int length = 0;
-      if (std::sscanf(line.c_str() + colon, ":%d:%d:%n", &one.line, &one.column, &length) != 2 || length == 0) continue;
+      if (std::sscanf(line.c_str() + colon, ":%d:%d:%n", &one.line, &one.column, &length) != 2 ||
+          length == 0)
+        continue;
       one.text = Trim(line.substr(colon + length));
-      const bool library = Contains(one.file, "/include/c++/") || Contains(one.file, "/include/absl/") ||
+      const bool library = Contains(one.file, "/include/c++/") ||
+                           Contains(one.file, "/include/absl/") ||
                            one.file.starts_with(RootFolder() + "/graders/") ||
                            one.file.starts_with(RootFolder() + "/katas/include/");
       one.own = one.file == target.source || (one.file.starts_with(folder) && !library);
@@ -55,7 +58,8 @@ std::optional<Diagnostic> OwnOrigin(const std::vector<Diagnostic>& all, std::siz
   for (std::size_t i = error; i-- > 0 && Contains(all[i].text, "required ");) {
     if (all[i].own) origin = all[i];
   }
-  for (std::size_t i = error + 1; !origin && i < all.size() && all[i].text.starts_with("note: "); ++i) {
+  for (std::size_t i = error + 1; !origin && i < all.size() && all[i].text.starts_with("note: ");
+       ++i) {
     if (all[i].own && Contains(all[i].text, "requested here")) origin = all[i];
   }
   return origin;
@@ -87,12 +91,13 @@ std::string WhatTheFileIs(const Target& target, bool class_missing) {
   }
   if (!class_missing) return "";
   if (Defines(code, target.kata.ClassName())) {
-    return "class " + target.kata.ClassName() + " is outside namespace kata; put it in `namespace kata { ... }`";
+    return "class " + target.kata.ClassName() +
+           " is outside namespace kata; put it in `namespace kata { ... }`";
   }
   for (const Kata& other : AllKatas()) {
     if (!Defines(code, other.ClassName())) continue;
-    return "this is a solution to " + other.name + ", not to " + target.kata.name + "; grade it with " +
-           Typed("grade " + other.name + " " + Quoted(Shown(target.file)));
+    return "this is a solution to " + other.name + ", not to " + target.kata.name +
+           "; grade it with " + Typed("grade " + other.name + " " + Quoted(Shown(target.file)));
   }
   return "the file does not match the interface: it does not define " + wanted;
 }
@@ -117,18 +122,22 @@ std::string ExplainCompileFailure(const Target& target, const std::string& diagn
     } else if (const std::optional<Diagnostic> origin = OwnOrigin(all, i)) {
       broken = broken || (lacking.empty() && foreign.empty());
       const std::string shown = AtOwnLine(*origin, text);
-      if (own.size() < kDiagnosticsShown && (own.empty() || own.back() != shown)) own.push_back(shown);
+      if (own.size() < kDiagnosticsShown && (own.empty() || own.back() != shown))
+        own.push_back(shown);
     } else {
-      class_missing = class_missing || (Contains(text, "'" + target.kata.ClassName() + "'") && Contains(text, "'kata'"));
+      class_missing = class_missing || (Contains(text, "'" + target.kata.ClassName() + "'") &&
+                                        Contains(text, "'kata'"));
       if (foreign.empty()) foreign = text;
     }
   }
   // An unclosed brace hides the class too, and then the braces are the news.
   const std::string code = ReadFile(target.source).value_or("");
-  class_missing = class_missing && !(broken && Contains(code, "namespace kata") && Defines(code, target.kata.ClassName()));
+  class_missing = class_missing && !(broken && Contains(code, "namespace kata") &&
+                                     Defines(code, target.kata.ClassName()));
   if (std::string what = WhatTheFileIs(target, class_missing); !what.empty()) return what;
   if (!broken && !lacking.empty()) {
-    return "the class does not match the interface: kata::" + target.kata.ClassName() + " needs, as a public member," + lacking;
+    return "the class does not match the interface: kata::" + target.kata.ClassName() +
+           " needs, as a public member," + lacking;
   }
   if (!own.empty()) {
     std::string text = "the file does not compile\n";
@@ -136,16 +145,19 @@ std::string ExplainCompileFailure(const Target& target, const std::string& diagn
     return Trim(text);
   }
   if (!foreign.empty()) {
-    return "the file does not match the interface, or leaves a brace open. Using it gave:\n  " + Cut(foreign, 400);
+    return "the file does not match the interface, or leaves a brace open. Using it gave:\n  " +
+           Cut(foreign, 400);
   }
-  return "the compiler or the linker gave up (its limits are 15 s and 3 GiB):\n" + Indent(Cut(diagnostics, 1500), "  ");
+  return "the compiler or the linker gave up (its limits are 15 s and 3 GiB):\n" +
+         Indent(Cut(diagnostics, 1500), "  ");
 }
 
 std::string OwnWarnings(const Target& target, const std::string& diagnostics) {
   std::string text;
   std::size_t count = 0;
   for (const Diagnostic& one : ParseDiagnostics(target, diagnostics)) {
-    if (one.own && one.IsWarning() && ++count <= kDiagnosticsShown) text += AtOwnLine(one, one.text);
+    if (one.own && one.IsWarning() && ++count <= kDiagnosticsShown)
+      text += AtOwnLine(one, one.text);
   }
   return text;
 }

@@ -19,8 +19,11 @@ int main() { std::jthread([](std::stop_token) {}).join(); }
 
 bool Examine(const std::string& what, const Finished& result, const std::string& remedy) {
   const bool sound = result.status == 0;
-  Print("  " + (sound ? Paint(Ink::kGreen, "ok  ") : Paint(Ink::kRed, "FAIL")) + "  " + what + "\n");
-  if (!sound) Print(Indent(Harmless(Cut(result.output, 600)), "        ") + Wrap("Remedy: " + remedy, "        "));
+  Print("  " + (sound ? Paint(Ink::kGreen, "ok  ") : Paint(Ink::kRed, "FAIL")) + "  " + what +
+        "\n");
+  if (!sound)
+    Print(Indent(Harmless(Cut(result.output, 600)), "        ") +
+          Wrap("Remedy: " + remedy, "        "));
   return sound;
 }
 
@@ -29,31 +32,41 @@ bool Examine(const std::string& what, const Finished& result, const std::string&
 int DoctorVerb(const Arguments& /*arguments*/) {
   bool sound = true;
   for (const std::string tool : {"cmake", "ninja", "addr2line", "patch"}) {
-    const std::string package = tool == "ninja" ? "ninja-build" : tool == "addr2line" ? "binutils" : tool;
-    sound &= Examine(tool, RunCommand({{tool, "--version"}}), "install the package " + package + ".");
+    const std::string package = tool == "ninja"       ? "ninja-build"
+                                : tool == "addr2line" ? "binutils"
+                                                      : tool;
+    sound &=
+        Examine(tool, RunCommand({{tool, "--version"}}), "install the package " + package + ".");
   }
   const Scratch scratch;
   const std::string source = scratch.Path("probe.cc");
   WriteFile(source, kProbe);
   const char* chosen = std::getenv("CXX");
   const std::string compiler = chosen != nullptr && *chosen != '\0' ? chosen : "c++";
-  sound = Examine("C++20 with " + compiler, RunCommand({{compiler, "-std=c++20", "-fsyntax-only", source}}),
+  sound = Examine("C++20 with " + compiler,
+                  RunCommand({{compiler, "-std=c++20", "-fsyntax-only", source}}),
                   "install g++ 12 or clang++ 14, or a later one, and name it in CXX.") &&
           Examine("ThreadSanitizer links",
-                  RunCommand({{compiler, "-std=c++20", "-fsanitize=thread", source, "-o", scratch.Path("probe")}}),
-                  "install its runtime: libclang-rt-dev for clang on Debian or Ubuntu, libtsan on Fedora.") &&
+                  RunCommand({{compiler, "-std=c++20", "-fsanitize=thread", source, "-o",
+                               scratch.Path("probe")}}),
+                  "install its runtime: libclang-rt-dev for clang on Debian or Ubuntu, libtsan on "
+                  "Fedora.") &&
           sound;
   if (sound) {
-    const Finished run = RunCommand({.arguments = {scratch.Path("probe")}, .environment = {"TSAN_OPTIONS"}, .fixed_addresses = true});
+    const Finished run = RunCommand({.arguments = {scratch.Path("probe")},
+                                     .environment = {"TSAN_OPTIONS"},
+                                     .fixed_addresses = true});
     sound = Examine("ThreadSanitizer starts", run, SanitizerRemedy("unexpected memory mapping"));
   }
   const Kata kata = AllKatas().at(0);
   if (sound) {
-    sound = Examine("GoogleTest, Abseil and JsonCpp", {BuildTargets(false, {kata.name + "_grader"}) ? 0 : 1},
-                    "install the packages named above, or point CMAKE_PREFIX_PATH at your own builds.");
+    sound = Examine(
+        "GoogleTest, Abseil and JsonCpp", {BuildTargets(false, {kata.name + "_grader"}) ? 0 : 1},
+        "install the packages named above, or point CMAKE_PREFIX_PATH at your own builds.");
   }
   if (sound) {
-    sound = Examine("a reference solution passes", RunCommand({{RealPath("/proc/self/exe"), "grade", kata.name, "--reference"}}),
+    sound = Examine("a reference solution passes",
+                    RunCommand({{RealPath("/proc/self/exe"), "grade", kata.name, "--reference"}}),
                     "remove " + BuildFolder() + ", which is only a cache.");
   }
   PrintNext(sound ? Typed("") + " lists the katas" : "apply the remedy, then " + Typed("doctor"));

@@ -21,15 +21,18 @@ namespace {
 std::string EndOfBugHunt(const Kata& kata, const std::string& bug) {
   for (const WrongSolution& wrong : WrongSolutions(kata)) {
     if (wrong.name != bug) continue;
-    return "\n" + Paint(Ink::kBold, "You mended it. The defect broke rule " + wrong.rule + ":") + "\n" + Wrap(wrong.why, "  ");
+    return "\n" + Paint(Ink::kBold, "You mended it. The defect broke rule " + wrong.rule + ":") +
+           "\n" + Wrap(wrong.why, "  ");
   }
   return "\nYou mended it.\n";
 }
 
 std::string EndOfInterview(const Kata& kata, const Progress& progress) {
   const std::int64_t left = progress.SecondsLeft();
-  return "\n" + Paint(Ink::kBold, "Solved in " + Minutes(std::max<std::int64_t>(0, std::time(nullptr) - progress.timed_start))) + ", with " +
-         (left >= 0 ? Minutes(left) + " to spare" : Minutes(-left) + " of overtime") +
+  return "\n" +
+         Paint(Ink::kBold, "Solved in " + Minutes(std::max<std::int64_t>(
+                                              0, std::time(nullptr) - progress.timed_start))) +
+         ", with " + (left >= 0 ? Minutes(left) + " to spare" : Minutes(-left) + " of overtime") +
          ". The interviewer's follow-up questions:\n\n" + Indent(kata.FollowUps(), "  ");
 }
 
@@ -43,7 +46,9 @@ std::string NoteGrade(const Kata& kata, Json::Value& grade) {
       if (!progress.bug.empty()) {
         news = EndOfBugHunt(kata, progress.bug);
       } else {
-        progress.passed = std::max<int>(progress.passed, FirstFailure(grade).isNull() ? Progress::kSenior : Progress::kRequired);
+        progress.passed =
+            std::max<int>(progress.passed,
+                          FirstFailure(grade).isNull() ? Progress::kSenior : Progress::kRequired);
         if (progress.Timed()) news = EndOfInterview(kata, progress);
       }
       progress.timed_start = 0;
@@ -51,7 +56,9 @@ std::string NoteGrade(const Kata& kata, Json::Value& grade) {
   } else if (const Progress progress = ReadProgress(kata); progress.Timed()) {
     const std::int64_t left = progress.SecondsLeft();
     grade["seconds_left"] = Json::Int64{left};
-    news = Paint(Ink::kYellow, left >= 0 ? "Time left: " + Minutes(left) : "Time is up, " + Minutes(-left) + " ago") + ".\n";
+    news = Paint(Ink::kYellow, left >= 0 ? "Time left: " + Minutes(left)
+                                         : "Time is up, " + Minutes(-left) + " ago") +
+           ".\n";
   }
   return news;
 }
@@ -60,25 +67,36 @@ std::string NextAfter(const Target& target, const Json::Value& grade, const Grad
   const Json::Value failure = FirstFailure(grade);
   const std::string name = target.kata.name;
   if (grade["verdict"] == "pass") {
-    if (target.own && !ReadProgress(target.kata).bug.empty()) return Typed("start " + name + " --bug") + " gives another";
+    if (target.own && !ReadProgress(target.kata).bug.empty())
+      return Typed("start " + name + " --bug") + " gives another";
     if (target.file == target.kata.Reference()) return Typed("start " + name) + " begins your own";
-    if (!failure.isNull()) return Typed("grade " + target.Words() + " --senior") + " explains the senior rules";
+    if (!failure.isNull())
+      return Typed("grade " + target.Words() + " --senior") + " explains the senior rules";
     return Typed("solution " + name) + " shows the reference";
   }
   if (failure["kind"] == "compile") {
-    return "mend that and grade again" + std::string(options.full ? "" : "; --full shows all that the compiler said");
+    return "mend that and grade again" +
+           std::string(options.full ? "" : "; --full shows all that the compiler said");
   }
-  if (target.file == target.kata.Skeleton()) return Typed("start " + name) + " makes your working copy, or see why with " + failure["replay"].asString();
-  if (failure["message"].asString().ends_with("--real") || failure["message"].asString().find("--real\n") != std::string::npos) {
+  if (target.file == target.kata.Skeleton())
+    return Typed("start " + name) + " makes your working copy, or see why with " +
+           failure["replay"].asString();
+  if (failure["message"].asString().ends_with("--real") ||
+      failure["message"].asString().find("--real\n") != std::string::npos) {
     return Typed("grade " + target.Words() + " --real");
   }
-  if (options.real) return Typed("grade " + target.Words()) + " searches for a schedule that can be replayed";
-  return failure["replay"].asString() + (failure["kind"] == "race" && !options.full ? "\n      (add --full for ThreadSanitizer's whole report)" : "");
+  if (options.real)
+    return Typed("grade " + target.Words()) + " searches for a schedule that can be replayed";
+  return failure["replay"].asString() +
+         (failure["kind"] == "race" && !options.full
+              ? "\n      (add --full for ThreadSanitizer's whole report)"
+              : "");
 }
 
 Json::Value GradeAndReport(const Target& target, const GradeOptions& options, bool json) {
   if (!json) {
-    Print(Paint(Ink::kBold, "Grading " + target.kata.name + ": ") + Harmless(Shown(target.file)) + "\n");
+    Print(Paint(Ink::kBold, "Grading " + target.kata.name + ": ") + Harmless(Shown(target.file)) +
+          "\n");
   }
   Json::Value grade = Grade(target, options);
   RememberFailure(target, grade);
@@ -87,7 +105,8 @@ Json::Value GradeAndReport(const Target& target, const GradeOptions& options, bo
   try {
     if (target.own) news = NoteGrade(target.kata, grade);
     next = NextAfter(target, grade, options);
-  } catch (const std::exception& error) {  // The verdict stands whatever is wrong with the progress file.
+  } catch (const std::exception&
+               error) {  // The verdict stands whatever is wrong with the progress file.
     std::fprintf(stderr, "kata: this grade is not noted in your progress: %s\n", error.what());
     next = "mend that and grade again";
   }
@@ -106,12 +125,16 @@ int GradeVerb(const Arguments& arguments) {
       .real = arguments.Has("real"),
       .thorough = arguments.Has("thorough"),
       .full = arguments.Has("full"),
-      .seed = arguments.Has("seed") ? ParseNumber(arguments.Value("seed"), "--seed", 0, kMaxSeed) : 1};
+      .seed =
+          arguments.Has("seed") ? ParseNumber(arguments.Value("seed"), "--seed", 0, kMaxSeed) : 1};
   const bool json = arguments.Has("json");
-  if (arguments.words.size() == 2 && arguments.Word(1).empty()) throw Refusal("the file's name is empty; name a header, or leave the word out");
+  if (arguments.words.size() == 2 && arguments.Word(1).empty())
+    throw Refusal("the file's name is empty; name a header, or leave the word out");
   Json::Value result;
   if (arguments.Word(0) != "all") {
-    result = GradeAndReport(FindTarget(FindKata(arguments.Word(0)), arguments.Word(1), arguments.Has("reference")), options, json);
+    result = GradeAndReport(
+        FindTarget(FindKata(arguments.Word(0)), arguments.Word(1), arguments.Has("reference")),
+        options, json);
   } else if (!arguments.Word(1).empty()) {
     throw Refusal("a file solves one kata, so name that kata in place of 'all'");
   } else {
@@ -119,11 +142,13 @@ int GradeVerb(const Arguments& arguments) {
     result["verdict"] = "pass";
     std::string summary;
     for (const Kata& kata : AllKatas()) {
-      const Json::Value grade = GradeAndReport(FindTarget(kata, "", arguments.Has("reference")), options, json);
+      const Json::Value grade =
+          GradeAndReport(FindTarget(kata, "", arguments.Has("reference")), options, json);
       if (grade["verdict"] == "fail") result["verdict"] = "fail";
       result["schedules"] = result["schedules"].asInt() + grade["schedules"].asInt();
       result["katas"].append(grade);
-      summary += (summary.empty() ? "" : ", ") + kata.name + (grade["verdict"] == "pass" ? " passed" : " FAILED");
+      summary += (summary.empty() ? "" : ", ") + kata.name +
+                 (grade["verdict"] == "pass" ? " passed" : " FAILED");
       if (!json) Print("\n");
     }
     if (!json) Print(Paint(Ink::kBold, "In all: ") + summary + ".\n");

@@ -32,15 +32,18 @@ Json::Value CompileFailure(const std::string& message) {
   return check;
 }
 
-std::string RerunCommand(const Target& target, const Json::Value& check, const GradeOptions& options, bool asan) {
-  if (options.real) return Typed("grade " + target.Words() + " --real" + (options.thorough ? " --thorough" : ""));
+std::string RerunCommand(const Target& target, const Json::Value& check,
+                         const GradeOptions& options, bool asan) {
+  if (options.real)
+    return Typed("grade " + target.Words() + " --real" + (options.thorough ? " --thorough" : ""));
   return Typed("replay " + target.Words() + " --check " + check["name"].asString() + " --seed " +
                check["seed"].asString() + (asan ? " --asan" : ""));
 }
 
 // Adds the rounds of one build to the grade, until one has a failure that counts. A check keeps its
 // first failure.
-void RunRounds(const Target& target, const GradeOptions& options, bool asan, int rounds, Json::Value& grade) {
+void RunRounds(const Target& target, const GradeOptions& options, bool asan, int rounds,
+               Json::Value& grade) {
   const Module module(target, {.asan = asan});
   if (!asan) grade["warnings"] = OwnWarnings(target, module.diagnostics());
   Json::Value& checks = grade["checks"];
@@ -51,8 +54,10 @@ void RunRounds(const Target& target, const GradeOptions& options, bool asan, int
     return;
   }
   for (int round = 0; round < rounds && !AnyFailureCounts(checks, options.senior); ++round) {
-    if (rounds > 1) ShowProgress(round, rounds, asan ? "AddressSanitizer and UBSan" : "ThreadSanitizer");
-    std::vector<std::string> arguments = {"--seed=" + std::to_string(options.seed), "--round=" + std::to_string(round)};
+    if (rounds > 1)
+      ShowProgress(round, rounds, asan ? "AddressSanitizer and UBSan" : "ThreadSanitizer");
+    std::vector<std::string> arguments = {"--seed=" + std::to_string(options.seed),
+                                          "--round=" + std::to_string(round)};
     if (options.real) arguments.emplace_back("--real");
     if (options.full) arguments.emplace_back("--full");
     const Json::Value report = module.Report(arguments, !options.real);
@@ -84,8 +89,10 @@ void AddCommonFailures(Json::Value& checks) {
     bool failed_itself = false;
     for (const Json::Value& check : found) {
       if (!Failed(check) || !Required(check)) continue;
-      const bool fatal = check["kind"] == "race" || check["kind"] == "crash" || check["kind"] == "deadlock";
-      if (first == nullptr && (std::string(rule) == "C1" ? fatal : check["kind"] == "leak")) first = &check;
+      const bool fatal =
+          check["kind"] == "race" || check["kind"] == "crash" || check["kind"] == "deadlock";
+      if (first == nullptr && (std::string(rule) == "C1" ? fatal : check["kind"] == "leak"))
+        first = &check;
       failed_itself = failed_itself || check["rule"] == rule;
     }
     if (first == nullptr || failed_itself) continue;
@@ -115,7 +122,8 @@ Json::Value Grade(const Target& target, const GradeOptions& options) {
   for (Json::Value& rule : grade["rules"]) {
     rule["result"] = "skipped";
     for (const Json::Value& check : grade["checks"]) {
-      if (check["rule"] == rule["id"] && !Failed(rule) && check["result"] != "skipped") rule["result"] = check["result"];
+      if (check["rule"] == rule["id"] && !Failed(rule) && check["result"] != "skipped")
+        rule["result"] = check["result"];
     }
   }
   return grade;

@@ -14,7 +14,8 @@ int Help() {
   Print("Usage: kata [VERB] [ARGUMENTS]\n\n");
   for (const Verb& verb : Verbs()) {
     const std::string help = verb.help;
-    Print("  " + Pad(std::string(verb.name) + " " + verb.words, 22) + help.substr(0, help.find('\v')) + "\n");
+    Print("  " + Pad(std::string(verb.name) + " " + verb.words, 22) +
+          help.substr(0, help.find('\v')) + "\n");
   }
   Print("\nEach verb has --help.\n");
   PrintNext(Typed("") + " lists the katas");
@@ -34,7 +35,8 @@ int Main(int argc, char** argv) {
     if (name == verb.name) return verb.run(ParseArguments(verb, argc - 1, argv + 1));
     names += std::string(names.empty() ? "" : ", ") + verb.name;
   }
-  throw Refusal("there is no verb '" + name + "'. The verbs are: " + names + ". See " + Typed("--help"));
+  throw Refusal("there is no verb '" + name + "'. The verbs are: " + names + ". See " +
+                Typed("--help"));
 }
 
 }  // namespace

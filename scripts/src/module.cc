@@ -85,8 +85,9 @@ std::string SourceDigest(const Target& target) {
 }
 
 std::string SanitizerRemedy(const std::string& output) {
-  if (!Contains(output, "unexpected memory mapping") && !Contains(output, "incompatible memory layout") &&
-      !Contains(output, "ADDR_NO_RANDOMIZE") && !Contains(output, "can not mmap the shadow memory") &&
+  if (!Contains(output, "unexpected memory mapping") &&
+      !Contains(output, "incompatible memory layout") && !Contains(output, "ADDR_NO_RANDOMIZE") &&
+      !Contains(output, "can not mmap the shadow memory") &&
       !Contains(output, "failed to allocate")) {
     return "";
   }
@@ -103,7 +104,8 @@ Module::Module(const Target& target, Flavour flavour)
   }
   if (std::filesystem::create_directories(cache_)) SweepOlderThan(BuildFolder() + "/solutions", 14);
   if (symlink(target.source.c_str(), (cache_ + "/" + kLinkName).c_str()) != 0 && errno != EEXIST) {
-    throw Refusal("cannot make a symbolic link in " + cache_ + "; keep the project on a Linux file system");
+    throw Refusal("cannot make a symbolic link in " + cache_ +
+                  "; keep the project on a Linux file system");
   }
   key_ = Key();
   // A link of this run's own, since another grade may sweep the cache meanwhile.
@@ -119,7 +121,8 @@ Module::Module(const Target& target, Flavour flavour)
 
 std::string Module::Key() const {
   const std::string built = build_ + "/" + target_.kata.name;
-  std::string machinery = Stamp(built + "_grader") + Stamp(built + "_prelude.h.gch") + Stamp("/proc/self/exe");
+  std::string machinery =
+      Stamp(built + "_grader") + Stamp(built + "_prelude.h.gch") + Stamp("/proc/self/exe");
   for (const std::string& file : {RootFolder() + "/graders/" + target_.kata.name + "/adapter.cc",
                                   target_.kata.Statement(), build_ + "/link.args"}) {
     machinery += ReadFile(file).value_or("");
@@ -132,16 +135,21 @@ void Module::Compile() {
                      .environment = {"LC_ALL=C"},
                      .cpu_seconds = 15,
                      .memory_bytes = 3L << 30};
-  const auto folder = [](const std::string& file) { return std::filesystem::path(file).parent_path().string(); };
-  Append(compile.arguments,
-         {"-iquote", cache_, "-iquote", folder(target_.source), "-iquote", folder(RealPath(target_.source)),
-          std::string("-DKATA_SOLUTION=\"") + kLinkName + "\"", "-fdiagnostics-color=never", "-pipe",
-          "-MMD", "-MT", "solution", "-MF", scratch_.Path("rule"), "-c",
-          RootFolder() + "/graders/" + target_.kata.name + "/adapter.cc", "-o", scratch_.Path("solution.o")});
+  const auto folder = [](const std::string& file) {
+    return std::filesystem::path(file).parent_path().string();
+  };
+  Append(
+      compile.arguments,
+      {"-iquote", cache_, "-iquote", folder(target_.source), "-iquote",
+       folder(RealPath(target_.source)), std::string("-DKATA_SOLUTION=\"") + kLinkName + "\"",
+       "-fdiagnostics-color=never", "-pipe", "-MMD", "-MT", "solution", "-MF",
+       scratch_.Path("rule"), "-c", RootFolder() + "/graders/" + target_.kata.name + "/adapter.cc",
+       "-o", scratch_.Path("solution.o")});
   if (flavour_.debug) compile.arguments.emplace_back("-g2");
   Command quick = compile;
   for (std::string& argument : quick.arguments) {
-    if (argument.starts_with("-include")) argument = "-include" + build_ + "/" + target_.kata.name + "_prelude.h";
+    if (argument.starts_with("-include"))
+      argument = "-include" + build_ + "/" + target_.kata.name + "_prelude.h";
   }
   Finished result = RunCommand(flavour_.debug ? compile : quick);
   if (result.status != 0 && BlamesPrelude(result.output)) result = RunCommand(compile);
@@ -151,7 +159,8 @@ void Module::Compile() {
   if (const auto rule = ReadFile(scratch_.Path("rule"))) {
     std::string helpers;
     for (const std::string& file : Prerequisites(*rule)) {
-      const bool ours = file.starts_with(BuildFolder()) || file.starts_with(RootFolder() + "/graders/") ||
+      const bool ours = file.starts_with(BuildFolder()) ||
+                        file.starts_with(RootFolder() + "/graders/") ||
                         file.starts_with(RootFolder() + "/katas/include/");
       if (!ours) helpers += file + "\n";
     }
@@ -159,8 +168,10 @@ void Module::Compile() {
   }
   if (result.status != 0) return;
 
-  Command linker = {.arguments = BuildArguments("link", flavour_.asan), .environment = {"LC_ALL=C"}};
-  linker.arguments.insert(linker.arguments.begin() + 1, {scratch_.Path("solution.o"), "-o", scratch_.Path("solution.so")});
+  Command linker = {.arguments = BuildArguments("link", flavour_.asan),
+                    .environment = {"LC_ALL=C"}};
+  linker.arguments.insert(linker.arguments.begin() + 1,
+                          {scratch_.Path("solution.o"), "-o", scratch_.Path("solution.so")});
   result = RunCommand(linker);
   diagnostics_ += result.output;
   compiled_ = result.status == 0;
@@ -171,21 +182,26 @@ void Module::Compile() {
   }
   const std::string sources = cache_ + "/" + key_.substr(0, key_.find('-'));
   for (const std::string& old : FilesIn(cache_, "")) {
-    if (!old.starts_with(sources) && old.find('-', cache_.size()) != std::string::npos) unlink(old.c_str());
+    if (!old.starts_with(sources) && old.find('-', cache_.size()) != std::string::npos)
+      unlink(old.c_str());
   }
   WriteFile(cache_ + "/" + key_ + ".log", diagnostics_);
   std::error_code only_a_cache;
-  std::filesystem::create_hard_link(scratch_.Path("solution.so"), cache_ + "/" + key_ + ".so", only_a_cache);
+  std::filesystem::create_hard_link(scratch_.Path("solution.so"), cache_ + "/" + key_ + ".so",
+                                    only_a_cache);
 }
 
 Command Module::GraderCommand(const std::vector<std::string>& arguments) const {
-  Command grader = {.arguments = {build_ + "/" + target_.kata.name + "_grader", "--module=" + scratch_.Path("solution.so")},
-                    .environment = {"TSAN_OPTIONS", "ASAN_OPTIONS", "UBSAN_OPTIONS", "LD_PRELOAD", "LC_ALL=C"},
-                    .fixed_addresses = true};
+  Command grader = {
+      .arguments = {build_ + "/" + target_.kata.name + "_grader",
+                    "--module=" + scratch_.Path("solution.so")},
+      .environment = {"TSAN_OPTIONS", "ASAN_OPTIONS", "UBSAN_OPTIONS", "LD_PRELOAD", "LC_ALL=C"},
+      .fixed_addresses = true};
   // A filter or a shard left in the environment would make a pass out of checks that never ran.
   for (char** setting = environ; *setting != nullptr; ++setting) {
     const std::string name = std::string(*setting).substr(0, std::string(*setting).find('='));
-    if (name.starts_with("GTEST_") || name.starts_with("TESTBRIDGE_")) grader.environment.push_back(name);
+    if (name.starts_with("GTEST_") || name.starts_with("TESTBRIDGE_"))
+      grader.environment.push_back(name);
   }
   Append(grader.arguments, arguments);
   return grader;
@@ -196,7 +212,8 @@ Json::Value Module::Report(const std::vector<std::string>& arguments, bool repea
   for (const std::string& argument : arguments) call += argument + "\n";
   const std::string cached = cache_ + "/" + key_ + "." + Digest(call) + ".json";
   repeatable = repeatable && !key_.empty();
-  if (Json::Value report = FromJson(ReadFile(cached).value_or("")); repeatable && report.isObject()) return report;
+  if (Json::Value report = FromJson(ReadFile(cached).value_or("")); repeatable && report.isObject())
+    return report;
 
   const std::string path = scratch_.Path("report.json");
   unlink(path.c_str());
@@ -206,12 +223,15 @@ Json::Value Module::Report(const std::vector<std::string>& arguments, bool repea
   const std::string text = ReadFile(path).value_or("");
   Json::Value report = FromJson(text);
   if (!report.isObject()) {
-    throw Refusal("the grader ended with status " + std::to_string(run.status) + " and no report:\n" +
-                  run.output.substr(0, 2000) + SanitizerRemedy(run.output) + "\nNext: " + Typed("doctor"));
+    throw Refusal("the grader ended with status " + std::to_string(run.status) +
+                  " and no report:\n" + run.output.substr(0, 2000) + SanitizerRemedy(run.output) +
+                  "\nNext: " + Typed("doctor"));
   }
-  // A limit or a kill may have been the machine's doing. And a message quotes the file as it is now.
+  // A limit or a kill may have been the machine's doing. And a message quotes the file as it is
+  // now.
   for (const Json::Value& check : report["checks"]) {
-    repeatable = repeatable && check["kind"] != "limit" && !Contains(check["message"].asString(), "was killed");
+    repeatable = repeatable && check["kind"] != "limit" &&
+                 !Contains(check["message"].asString(), "was killed");
   }
   if (repeatable && Key() == key_) WriteFile(cached, text);
   return report;

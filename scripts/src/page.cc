@@ -26,7 +26,11 @@ small { opacity: .65; } b { color: #c26a00; font-size: 13px; }
 std::string Escaped(const std::string& text) {
   std::string escaped;
   for (const char c : text) {
-    escaped += c == '&' ? "&amp;" : c == '<' ? "&lt;" : c == '>' ? "&gt;" : c == '"' ? "&quot;" : std::string(1, c);
+    escaped += c == '&'   ? "&amp;"
+               : c == '<' ? "&lt;"
+               : c == '>' ? "&gt;"
+               : c == '"' ? "&quot;"
+                          : std::string(1, c);
   }
   return escaped;
 }
@@ -42,19 +46,23 @@ std::string Cell(const Row& row) {
 
 }  // namespace
 
-std::string AsPage(const Timeline& timeline, const std::string& title, const std::string& explanation) {
+std::string AsPage(const Timeline& timeline, const std::string& title,
+                   const std::string& explanation) {
   const std::vector<int> lanes = timeline.Lanes();
-  std::string page = "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-                     "<meta name=\"viewport\" content=\"width=device-width\">\n<title>" + Escaped(title) +
-                     "</title>\n<style>" + kStyle + "</style>\n<h1>" + Escaped(title) + "</h1>\n<pre>" +
-                     Escaped(explanation) + "</pre>\n<table>\n<tr><th>time</th>";
+  std::string page =
+      "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+      "<meta name=\"viewport\" content=\"width=device-width\">\n<title>" +
+      Escaped(title) + "</title>\n<style>" + kStyle + "</style>\n<h1>" + Escaped(title) +
+      "</h1>\n<pre>" + Escaped(explanation) + "</pre>\n<table>\n<tr><th>time</th>";
   for (const int lane : lanes) page += "<th>" + Escaped(timeline.threads[lane]) + "</th>";
   page += "</tr>\n";
   std::int64_t time = -1;
   for (const Row& row : timeline.rows) {
-    page += row.time == time ? "<tr><td></td>" : "<tr class=\"later\"><td>" + Moment(row.time) + "</td>";
+    page += row.time == time ? "<tr><td></td>"
+                             : "<tr class=\"later\"><td>" + Moment(row.time) + "</td>";
     time = row.time;
-    if (row.thread < 0) page += "<td colspan=\"" + std::to_string(lanes.size()) + "\">" + Cell(row) + "</td>";
+    if (row.thread < 0)
+      page += "<td colspan=\"" + std::to_string(lanes.size()) + "\">" + Cell(row) + "</td>";
     for (std::size_t i = 0; i < lanes.size() && row.thread >= 0; ++i) {
       page += "<td>" + (lanes[i] == row.thread ? Cell(row) : "") + "</td>";
     }

@@ -24,7 +24,9 @@ std::string ProgressFile() { return WorkFolder() + "/progress.json"; }
 
 class WorkLock {
  public:
-  WorkLock() : folder_(open(WorkFolder().c_str(), O_RDONLY | O_CLOEXEC)) { flock(folder_, LOCK_EX); }
+  WorkLock() : folder_(open(WorkFolder().c_str(), O_RDONLY | O_CLOEXEC)) {
+    flock(folder_, LOCK_EX);
+  }
   WorkLock(const WorkLock&) = delete;
   WorkLock& operator=(const WorkLock&) = delete;
   ~WorkLock() { close(folder_); }
@@ -73,12 +75,15 @@ Json::Value LoadAll() {
   if (!text.has_value()) throw Refusal("cannot read " + ProgressFile() + "; check its permissions");
   const Json::Value all = FromJson(*text);
   if (all.isObject() && all["version"].isInt() && all["version"].asInt() > kFormatVersion) {
-    throw Refusal(Shown(ProgressFile()) + " is from a later release of kata. Update kata, or move that file away");
+    throw Refusal(Shown(ProgressFile()) +
+                  " is from a later release of kata. Update kata, or move that file away");
   }
   if (Sound(all)) return all;
   const std::string kept = SetAside(ProgressFile(), WorkFolder(), "progress-damaged");
-  std::fprintf(stderr, "kata: the progress file was damaged, and is set aside as %s. Your attempts are "
-               "untouched; grade them again to restore their state.\n", Shown(kept).c_str());
+  std::fprintf(stderr,
+               "kata: the progress file was damaged, and is set aside as %s. Your attempts are "
+               "untouched; grade them again to restore their state.\n",
+               Shown(kept).c_str());
   return empty;
 }
 
@@ -125,7 +130,8 @@ std::string SetAside(const std::string& file, const std::string& folder, const s
 }
 
 std::string Minutes(std::int64_t seconds) {
-  return std::to_string(seconds / 60) + " min " + (seconds % 60 < 10 ? "0" : "") + std::to_string(seconds % 60) + " s";
+  return std::to_string(seconds / 60) + " min " + (seconds % 60 < 10 ? "0" : "") +
+         std::to_string(seconds % 60) + " s";
 }
 
 }  // namespace kata::cli

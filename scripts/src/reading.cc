@@ -19,12 +19,15 @@ namespace {
 
 bool Started(const Kata& kata) { return std::filesystem::exists(kata.Attempt()); }
 
-std::string WorkOn(const Kata& kata) { return Typed((Started(kata) ? "watch " : "start ") + kata.name); }
+std::string WorkOn(const Kata& kata) {
+  return Typed((Started(kata) ? "watch " : "start ") + kata.name);
+}
 
 void RefuseInInterview(const Kata& kata, const Progress& progress, const std::string& what) {
   if (!progress.Timed() || progress.SecondsLeft() <= 0) return;
   throw Refusal("a mock interview has no " + what + ", and " + Minutes(progress.SecondsLeft()) +
-                " are left. To end it and keep your attempt in the history: " + Typed("start " + kata.name + " --fresh"));
+                " are left. To end it and keep your attempt in the history: " +
+                Typed("start " + kata.name + " --fresh"));
 }
 
 // Markdown reads well enough as it is, but for its comments and its tables, whose rows run off the
@@ -39,10 +42,13 @@ std::string Readable(const std::string& markdown) {
       text += line + "\n";
     } else if (line.starts_with("| ") && tier != std::string::npos) {
       const std::size_t wording = line.find('|', tier + 2) + 1;
-      const std::string label = Pad(line.substr(2, tier - 2), 4) + Trim(line.substr(tier + 2, wording - tier - 3));
+      const std::string label =
+          Pad(line.substr(2, tier - 2), 4) + Trim(line.substr(tier + 2, wording - tier - 3));
       const std::string indent(14, ' ');
-      text += Paint(Ink::kBold, Pad(label, indent.size())) + Wrap(line.substr(wording, line.rfind('|') - wording), indent).substr(indent.size());
-    } else if (Contains(line, "| tier |") || (line.starts_with("|-") && !text.ends_with("|\n")) || line.starts_with("<!--")) {
+      text += Paint(Ink::kBold, Pad(label, indent.size())) +
+              Wrap(line.substr(wording, line.rfind('|') - wording), indent).substr(indent.size());
+    } else if (Contains(line, "| tier |") || (line.starts_with("|-") && !text.ends_with("|\n")) ||
+               line.starts_with("<!--")) {
       continue;
     } else {
       text += (line.starts_with('#') ? Paint(Ink::kBold, line) : line) + "\n";
@@ -68,16 +74,23 @@ int ListVerb(const Arguments& /*arguments*/) {
     const Progress progress = ReadProgress(kata);
     std::string state = Started(kata) ? Paint(Ink::kYellow, "started") : "new";
     if (progress.passed != Progress::kNothing) {
-      state = Paint(Ink::kGreen, progress.passed == Progress::kSenior ? "senior passed" : "required passed");
+      state = Paint(Ink::kGreen,
+                    progress.passed == Progress::kSenior ? "senior passed" : "required passed");
     }
-    if (progress.Timed() && progress.SecondsLeft() > 0) state += ", " + Minutes(progress.SecondsLeft()) + " left";
+    if (progress.Timed() && progress.SecondsLeft() > 0)
+      state += ", " + Minutes(progress.SecondsLeft()) + " left";
     if (!progress.bug.empty()) state += ", in a bug hunt";
-    Print(Pad(kata.name + " ", 16) + Pad(kata.difficulty, 12) + Pad(std::to_string(kata.minutes) + " min", 8) + state + "\n");
+    Print(Pad(kata.name + " ", 16) + Pad(kata.difficulty, 12) +
+          Pad(std::to_string(kata.minutes) + " min", 8) + state + "\n");
     // Finish what is begun, then begin the next, then go for the senior rules.
-    const int rank = progress.passed == Progress::kNothing ? (Started(kata) ? 4 : 3) : progress.passed == Progress::kRequired ? 2 : 1;
+    const int rank = progress.passed == Progress::kNothing    ? (Started(kata) ? 4 : 3)
+                     : progress.passed == Progress::kRequired ? 2
+                                                              : 1;
     if (rank <= next_rank) continue;
     next_rank = rank;
-    next = rank == 1 ? Typed("start " + kata.name + " --bug") : rank == 2 ? Typed("grade " + kata.name + " --senior") : WorkOn(kata);
+    next = rank == 1   ? Typed("start " + kata.name + " --bug")
+           : rank == 2 ? Typed("grade " + kata.name + " --senior")
+                       : WorkOn(kata);
   }
   Print("\n");
   PrintNext(next + "   (" + Typed("--help") + " lists the verbs)");
@@ -103,9 +116,11 @@ int HintVerb(const Arguments& arguments) {
   });
   if (given >= count) Print("You have had every hint. Here they are again.\n\n");
   for (int i = given < count ? given : 0; i < std::min(given + 1, count); ++i) {
-    Print(Paint(Ink::kBold, "Hint " + std::to_string(i + 1) + " of " + std::to_string(count)) + "\n" + Indent(hints[i], "  ") + "\n");
+    Print(Paint(Ink::kBold, "Hint " + std::to_string(i + 1) + " of " + std::to_string(count)) +
+          "\n" + Indent(hints[i], "  ") + "\n");
   }
-  PrintNext(WorkOn(kata) + ", or if you are still stuck, " + Typed((given + 1 < count ? "hint " : "solution ") + kata.name));
+  PrintNext(WorkOn(kata) + ", or if you are still stuck, " +
+            Typed((given + 1 < count ? "hint " : "solution ") + kata.name));
   return kPassed;
 }
 
@@ -114,24 +129,32 @@ int SolutionVerb(const Arguments& arguments) {
   const Progress progress = ReadProgress(kata);
   const bool interview = progress.Timed() && progress.SecondsLeft() > 0;
   if ((progress.passed == Progress::kNothing || interview) && !arguments.Has("yes") &&
-      !Agrees((interview ? "A mock interview is under way" : "You have not solved " + kata.name + " yet") + ". Show the solution?")) {
+      !Agrees((interview ? "A mock interview is under way"
+                         : "You have not solved " + kata.name + " yet") +
+              ". Show the solution?")) {
     PrintNext(Typed("hint " + kata.name) + ", or add --yes to see the solution");
     return kFailed;
   }
   if (arguments.Has("diff")) {
     const std::string attempt = FindTarget(kata, "").file;
-    const std::size_t width = std::max<std::size_t>(Columns(), isatty(STDOUT_FILENO) != 0 ? 0 : 206);
-    Print(Paint(Ink::kBold, Pad(Shown(attempt) + " ", width / 2 + 2) + Shown(kata.Reference())) + "\n\n");
-    Print(Harmless(RunCommand({{"diff", "--side-by-side", "--expand-tabs", "--strip-trailing-cr", "--width=" + std::to_string(width),
-                                attempt, kata.Reference()}}).output) + "\n");
+    const std::size_t width =
+        std::max<std::size_t>(Columns(), isatty(STDOUT_FILENO) != 0 ? 0 : 206);
+    Print(Paint(Ink::kBold, Pad(Shown(attempt) + " ", width / 2 + 2) + Shown(kata.Reference())) +
+          "\n\n");
+    Print(Harmless(RunCommand({{"diff", "--side-by-side", "--expand-tabs", "--strip-trailing-cr",
+                                "--width=" + std::to_string(width), attempt, kata.Reference()}})
+                       .output) +
+          "\n");
     PrintNext(Typed("solution " + kata.name) + " shows the walkthrough");
     return kPassed;
   }
   for (const std::string& file : {kata.Reference(), kata.Walkthrough()}) {
     const std::string text = ReadFile(file).value_or("");
-    Print(Paint(Ink::kBold, "==> " + Shown(file)) + "\n\n" + (file.ends_with(".md") ? Readable(text) : text) + "\n");
+    Print(Paint(Ink::kBold, "==> " + Shown(file)) + "\n\n" +
+          (file.ends_with(".md") ? Readable(text) : text) + "\n");
   }
-  PrintNext(Typed("start " + kata.name + " --bug") + " for a code review, or --timed for a mock interview");
+  PrintNext(Typed("start " + kata.name + " --bug") +
+            " for a code review, or --timed for a mock interview");
   return kPassed;
 }
 

@@ -22,7 +22,8 @@ std::string RuleLines(const Json::Value& rule, const Json::Value& grade, bool co
   std::string wording = Wording(rule);
   const std::size_t sentence = wording.find(". ");
   if (sentence != std::string::npos) wording.resize(sentence + 1);
-  std::string text = "  " + mark + "  " + Pad(rule["id"].asString(), 4) + Cut(wording, Columns() - 13) + "\n";
+  std::string text =
+      "  " + mark + "  " + Pad(rule["id"].asString(), 4) + Cut(wording, Columns() - 13) + "\n";
   for (const Json::Value& check : grade["checks"]) {
     if (check["rule"] != rule["id"] || check["result"] == "pass") continue;
     const std::string message = check["message"].asString();
@@ -48,10 +49,12 @@ std::string Verdict(const Json::Value& grade) {
   for (const Json::Value& check : grade["checks"]) skipped += check["result"] == "skipped" ? 1 : 0;
   const int schedules = grade["schedules"].asInt();
   const std::string runs = grade["mode"] == "real"
-                               ? Counted(schedules, "run") + " on real threads, " + Counted(skipped, "check") + " skipped"
+                               ? Counted(schedules, "run") + " on real threads, " +
+                                     Counted(skipped, "check") + " skipped"
                                : Counted(schedules, "schedule");
   if (grade["verdict"] == "fail") {
-    return Paint(Ink::kRed, "FAILED") + (broken.empty() ? ": nothing was run." : ":" + broken + " (" + runs + ").");
+    return Paint(Ink::kRed, "FAILED") +
+           (broken.empty() ? ": nothing was run." : ":" + broken + " (" + runs + ").");
   }
   if (senior.empty()) return Paint(Ink::kGreen, "PASSED") + ", senior rules too (" + runs + ").";
   return Paint(Ink::kGreen, "PASSED") + " (" + runs + "). Senior rules not kept:" + senior + ".";
@@ -65,14 +68,18 @@ std::string DescribeFailure(const Json::Value& check, const Json::Value& rules) 
   const std::string details = Indent(Harmless(check["details"].asString()), "  ");
   const std::string below = message.substr(std::min(headline_end + 1, message.size()));
   if (check["kind"] == "compile") {
-    return Paint(Ink::kRed, "Compile error: ") + message + "\n" + (details.empty() ? "" : "\n" + details);
+    return Paint(Ink::kRed, "Compile error: ") + message + "\n" +
+           (details.empty() ? "" : "\n" + details);
   }
   std::string text = Paint(Ink::kRed, "Rule " + BrokenRule(check) + " is broken") +
-                     Paint(Ink::kDim, " (check " + check["name"].asString() + ", seed " + check["seed"].asString() + ")") + "\n";
+                     Paint(Ink::kDim, " (check " + check["name"].asString() + ", seed " +
+                                          check["seed"].asString() + ")") +
+                     "\n";
   for (const Json::Value& rule : rules) {
     if (rule["id"] == BrokenRule(check)) text += Wrap(Wording(rule), "  ");
   }
-  const std::string kind = check["kind"] == "assertion" || check["kind"] == "race" ? "seen" : check["kind"].asString();
+  const std::string kind =
+      check["kind"] == "assertion" || check["kind"] == "race" ? "seen" : check["kind"].asString();
   std::string headline = Wrap(kind + ": " + message.substr(0, headline_end), "  ");
   headline[2] = static_cast<char>(std::toupper(headline[2]));
   headline.pop_back();
@@ -95,7 +102,8 @@ std::string DescribeGrade(const Json::Value& grade) {
   if (const std::string warnings = grade["warnings"].asString(); !warnings.empty()) {
     text += "\n" + Paint(Ink::kYellow, "Warnings") + "\n" + Indent(Harmless(warnings), "  ");
   }
-  if (grade["verdict"] == "fail") text += "\n" + DescribeFailure(FirstFailure(grade), grade["rules"]);
+  if (grade["verdict"] == "fail")
+    text += "\n" + DescribeFailure(FirstFailure(grade), grade["rules"]);
   return text + "\n" + Verdict(grade) + "\n";
 }
 

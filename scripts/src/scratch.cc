@@ -33,7 +33,8 @@ void SweepOlderThan(const std::string& folder, int days) {
   for (const std::string& path : FilesIn(folder, "")) {
     struct stat status = {};
     std::error_code swept_later;
-    if (lstat(path.c_str(), &status) == 0 && std::time(nullptr) - status.st_mtime > days * 86'400L) {
+    if (lstat(path.c_str(), &status) == 0 &&
+        std::time(nullptr) - status.st_mtime > days * 86'400L) {
       std::filesystem::remove_all(path, swept_later);
     }
   }

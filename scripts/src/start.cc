@@ -19,7 +19,9 @@ namespace {
 // The skeleton as it was released, whatever has been done to it in this clone.
 std::string PristineSkeleton(const Kata& kata) {
   for (const std::string revision : {"@{upstream}", "HEAD"}) {
-    const Finished git = RunCommand({{"git", "-C", RootFolder(), "show", revision + ":./katas/" + kata.name + "/" + kata.name + ".h"}});
+    const Finished git =
+        RunCommand({{"git", "-C", RootFolder(), "show",
+                     revision + ":./katas/" + kata.name + "/" + kata.name + ".h"}});
     if (git.status == 0) return git.output;
   }
   return ReadFile(kata.Skeleton()).value_or("");
@@ -29,7 +31,8 @@ std::string PristineSkeleton(const Kata& kata) {
 void SetUpEditor() {
   const std::string path = WorkFolder() + "/compile_flags.txt";
   const std::string ours = "-DKATA_WORKING_COPY\n";
-  if (!ReadFile(path).value_or(ours).starts_with(ours) || !BuildTargets(false, {"build.ninja"})) return;
+  if (!ReadFile(path).value_or(ours).starts_with(ours) || !BuildTargets(false, {"build.ninja"}))
+    return;
   std::string flags = ours;
   for (const std::string& flag : BuildArguments("editor")) flags += flag + "\n";
   if (ReadFile(path) != flags) WriteFile(path, flags);
@@ -40,12 +43,17 @@ void SetUpEditor() {
 WrongSolution ChooseBug(const Kata& kata, const std::string& number, Progress& progress) {
   const std::string statement = ReadFile(kata.Statement()).value_or("");
   std::vector<WrongSolution> bugs = WrongSolutions(kata);
-  std::erase_if(bugs, [&](const WrongSolution& bug) { return !Contains(statement, "| " + bug.rule + " | required |"); });
-  if (bugs.empty()) throw Refusal(kata.name + " has no wrong solutions to review; start it without --bug");
+  std::erase_if(bugs, [&](const WrongSolution& bug) {
+    return !Contains(statement, "| " + bug.rule + " | required |");
+  });
+  if (bugs.empty())
+    throw Refusal(kata.name + " has no wrong solutions to review; start it without --bug");
   if (!number.empty()) return bugs[ParseNumber(number, "--bug", 1, bugs.size()) - 1];
   std::vector<std::string>& seen = progress.bugs_seen;
   std::vector<WrongSolution> unseen = bugs;
-  std::erase_if(unseen, [&](const WrongSolution& bug) { return std::count(seen.begin(), seen.end(), bug.name) > 0; });
+  std::erase_if(unseen, [&](const WrongSolution& bug) {
+    return std::count(seen.begin(), seen.end(), bug.name) > 0;
+  });
   if (unseen.empty()) {
     unseen = bugs;
     seen.clear();
@@ -67,14 +75,18 @@ int StartVerb(const Arguments& arguments) {
     throw Refusal("'" + arguments.Word(1) + "' is one word too many; minutes go with --timed");
   }
   // `--timed 30` reads as a switch and a word.
-  const std::string number = arguments.Word(1).empty() ? arguments.Value(bug ? "bug" : "timed") : arguments.Word(1);
-  const int minutes = timed && !number.empty() ? static_cast<int>(ParseNumber(number, "--timed", 1, 1440)) : kata.minutes;
+  const std::string number =
+      arguments.Word(1).empty() ? arguments.Value(bug ? "bug" : "timed") : arguments.Word(1);
+  const int minutes = timed && !number.empty()
+                          ? static_cast<int>(ParseNumber(number, "--timed", 1, 1440))
+                          : kata.minutes;
   const std::string attempt = kata.Attempt();
 
   UpdateProgress(kata, [&](Progress& progress) {
     const bool started = std::filesystem::exists(std::filesystem::symlink_status(attempt));
     if (started && !fresh) {
-      Print(kata.name + " is started already, and nothing has changed. Add --fresh to start again.\n");
+      Print(kata.name +
+            " is started already, and nothing has changed. Add --fresh to start again.\n");
       return;
     }
     std::string code = PristineSkeleton(kata);
@@ -83,12 +95,16 @@ int StartVerb(const Arguments& arguments) {
       const WrongSolution wrong = ChooseBug(kata, number, progress);
       progress.bug = wrong.name;
       code = WithoutComments(wrong.Code());
-    } else if (const std::string in_place = ReadFile(kata.Skeleton()).value_or(code); !fresh && Lines(in_place) != Lines(code)) {
+    } else if (const std::string in_place = ReadFile(kata.Skeleton()).value_or(code);
+               !fresh && Lines(in_place) != Lines(code)) {
       code = in_place;
-      Print("Your edits to " + Shown(kata.Skeleton()) + " are carried over. To keep `git pull` free of conflicts, undo them there with git restore.\n");
+      Print("Your edits to " + Shown(kata.Skeleton()) +
+            " are carried over. To keep `git pull` free of conflicts, undo them there with git "
+            "restore.\n");
     }
     if (started) {
-      Print("Your attempt is kept as " + Shown(SetAside(attempt, WorkFolder() + "/history", kata.name)) + "\n");
+      Print("Your attempt is kept as " +
+            Shown(SetAside(attempt, WorkFolder() + "/history", kata.name)) + "\n");
     }
     WriteFile(attempt, code, Durability::kSurvivesPowerLoss);
     progress.hints = 0;
@@ -97,9 +113,12 @@ int StartVerb(const Arguments& arguments) {
   });
   SetUpEditor();
   if (bug) Print("A code review: this solution has one defect. Find it by reading, and mend it.\n");
-  if (timed) Print("A mock interview: you have " + Counted(minutes, "minute") + " from now, and no hints.\n");
+  if (timed)
+    Print("A mock interview: you have " + Counted(minutes, "minute") +
+          " from now, and no hints.\n");
   Print("Your file: " + Paint(Ink::kBold, Shown(attempt)) + "\n");
-  PrintNext("read " + Typed("show " + kata.name) + ", edit your file, and run " + Typed("watch " + kata.name));
+  PrintNext("read " + Typed("show " + kata.name) + ", edit your file, and run " +
+            Typed("watch " + kata.name));
   return kPassed;
 }
 

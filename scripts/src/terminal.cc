@@ -23,22 +23,28 @@ bool BeginsCharacter(char byte) { return (byte & 0xc0) != 0x80; }
 }  // namespace
 
 bool UsesColour() {
-  static const bool kColour = !IsSet("NO_COLOR") && (IsSet("CLICOLOR_FORCE") || isatty(STDOUT_FILENO) != 0);
+  static const bool kColour =
+      !IsSet("NO_COLOR") && (IsSet("CLICOLOR_FORCE") || isatty(STDOUT_FILENO) != 0);
   return kColour;
 }
 
 std::string Paint(Ink ink, const std::string& text) {
-  return UsesColour() ? "\033[" + std::to_string(static_cast<int>(ink)) + "m" + text + "\033[0m" : text;
+  return UsesColour() ? "\033[" + std::to_string(static_cast<int>(ink)) + "m" + text + "\033[0m"
+                      : text;
 }
 
 std::size_t Columns() {
   winsize size = {};
   ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-  const int columns = size.ws_col > 0 ? size.ws_col : IsSet("COLUMNS") ? std::atoi(std::getenv("COLUMNS")) : 100;
+  const int columns = size.ws_col > 0    ? size.ws_col
+                      : IsSet("COLUMNS") ? std::atoi(std::getenv("COLUMNS"))
+                                         : 100;
   return std::max(columns, 60);
 }
 
-std::size_t Width(const std::string& text) { return std::count_if(text.begin(), text.end(), BeginsCharacter); }
+std::size_t Width(const std::string& text) {
+  return std::count_if(text.begin(), text.end(), BeginsCharacter);
+}
 
 std::string Cut(const std::string& text, std::size_t width) {
   if (Width(text) <= width) return text;
@@ -66,7 +72,8 @@ std::string Wrap(const std::string& text, const std::string& indent) {
 
 std::string Indent(const std::string& text, const std::string& indent) {
   std::string indented;
-  for (const std::string& line : Lines(text)) indented += (line.empty() ? "" : indent + line) + "\n";
+  for (const std::string& line : Lines(text))
+    indented += (line.empty() ? "" : indent + line) + "\n";
   return indented;
 }
 

@@ -28,7 +28,7 @@ std::string Indent(const std::string& text, const std::string& indent);
 // Users' text, with no control character left that a terminal would act on.
 std::string Harmless(std::string text);
 
-std::string Grouped(std::int64_t number);                       // "1,200"
+std::string Grouped(std::int64_t number);                           // "1,200"
 std::string Counted(std::int64_t number, const std::string& noun);  // "2 rules"
 
 void Print(const std::string& text);

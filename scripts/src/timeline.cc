@@ -15,10 +15,12 @@ std::string Effect(const Json::Value& event, const std::vector<std::string>& thr
   const std::string op = event["op"].asString();
   const std::string text = event["text"].asString();
   const int other = event["other"].asInt();
-  const std::string whom = other >= 0 && other < static_cast<int>(threads.size()) ? threads[other] : "nobody";
+  const std::string whom =
+      other >= 0 && other < static_cast<int>(threads.size()) ? threads[other] : "nobody";
   // Within a library's code, such as a future's, a value means nothing to the reader.
   const std::string code = event["code"].asString();
-  const bool tests = Contains(code, "if (") || Contains(code, "while (") || Contains(code, "load(") || Contains(code, "return ");
+  const bool tests = Contains(code, "if (") || Contains(code, "while (") ||
+                     Contains(code, "load(") || Contains(code, "return ");
   if (op == "note") return text;
   if (op == "call") return "calls " + text;
   if (op == "return") return text + " returns";
@@ -55,7 +57,8 @@ std::vector<Row> FoldRepeats(const std::vector<Row>& rows) {
     std::size_t times = 1;
     for (std::size_t cycle = 1; cycle <= kLongestCycle && times == 1; ++cycle) {
       std::size_t same = 0;
-      while (at + cycle + same < rows.size() && SameStep(rows[at + same], rows[at + cycle + same])) ++same;
+      while (at + cycle + same < rows.size() && SameStep(rows[at + same], rows[at + cycle + same]))
+        ++same;
       if (same / cycle >= 2) {
         length = cycle;
         times = 1 + same / cycle;
@@ -63,9 +66,11 @@ std::vector<Row> FoldRepeats(const std::vector<Row>& rows) {
     }
     for (std::size_t i = 0; i < length; ++i) folded.push_back(rows[at + i]);
     if (times > 1) {
-      folded.push_back({.time = rows[at].time,
-                        .effect = (length == 1 ? "the last row" : "the last " + std::to_string(length) + " rows") + ", " +
-                                  Counted(static_cast<std::int64_t>(times) - 1, "more time")});
+      folded.push_back(
+          {.time = rows[at].time,
+           .effect =
+               (length == 1 ? "the last row" : "the last " + std::to_string(length) + " rows") +
+               ", " + Counted(static_cast<std::int64_t>(times) - 1, "more time")});
     }
     at += length * times;
   }
@@ -78,24 +83,31 @@ Timeline FoldTrace(const Json::Value& trace, const Json::Value& check, const std
   Timeline timeline;
   for (const Json::Value& name : trace["threads"]) timeline.threads.push_back(name.asString());
   std::vector<Row> rows;
-  if (trace["dropped"].asInt() > 0) rows.push_back({.effect = "the start of this long schedule is not kept"});
+  if (trace["dropped"].asInt() > 0)
+    rows.push_back({.effect = "the start of this long schedule is not kept"});
   const std::string own_file = RealPath(source);
   for (const Json::Value& event : trace["events"]) {
     const std::string op = event["op"].asString();
     Row row = {.thread = event["thread"].asInt(), .time = event["time"].asInt64()};
     const std::string effect = Effect(event, timeline.threads);
-    const bool checks_own = op == "note" || op == "call" || op == "return" || event["by_check"].asBool();
+    const bool checks_own =
+        op == "note" || op == "call" || op == "return" || event["by_check"].asBool();
     if (event.isMember("line") && !checks_own) {
       const std::string file = event["file"].asString();
-      row.place = (file == own_file ? "" : file.substr(file.rfind('/') + 1) + ":") + event["line"].asString();
+      row.place = (file == own_file ? "" : file.substr(file.rfind('/') + 1) + ":") +
+                  event["line"].asString();
       row.code = Trim(event["code"].asString().substr(0, event["code"].asString().find(" //")));
     }
-    // An unlock is mostly a closing brace, and the check's own waking up is plain from what it does next.
+    // An unlock is mostly a closing brace, and the check's own waking up is plain from what it does
+    // next.
     const bool wakes = op == "wake" || op == "timeout" || op == "spurious";
-    if ((op == "unlock" && !Contains(row.code, "nlock")) || (row.place.empty() && (effect.empty() || wakes || effect == "wakes nobody"))) continue;
+    if ((op == "unlock" && !Contains(row.code, "nlock")) ||
+        (row.place.empty() && (effect.empty() || wakes || effect == "wakes nobody")))
+      continue;
     if (row.code == "}" && effect.empty()) continue;
-    const bool continues = !rows.empty() && rows.back().thread == row.thread && rows.back().place == row.place &&
-                           rows.back().time == row.time && (!row.place.empty() || Width(rows.back().effect + effect) < 56);
+    const bool continues = !rows.empty() && rows.back().thread == row.thread &&
+                           rows.back().place == row.place && rows.back().time == row.time &&
+                           (!row.place.empty() || Width(rows.back().effect + effect) < 56);
     if (!continues) rows.push_back(row);
     AddEffect(rows.back(), effect);
   }
@@ -104,9 +116,9 @@ Timeline FoldTrace(const Json::Value& trace, const Json::Value& check, const std
   const bool everyones = kind == "deadlock" || kind == "leak";
   timeline.rows.push_back({.thread = everyones ? -1 : trace["last_thread"].asInt(),
                            .time = trace["time"].asInt64(),
-                           .effect = kind == "assertion" ? "the check fails here"
-                                     : kind == "race"    ? "the data race is found here"
-                                     : kind == "leak"    ? "leak: a thread is still alive"
+                           .effect = kind == "assertion"  ? "the check fails here"
+                                     : kind == "race"     ? "the data race is found here"
+                                     : kind == "leak"     ? "leak: a thread is still alive"
                                      : kind == "deadlock" ? "deadlock: nothing more happens"
                                                           : kind + " here",
                            .failing = true});
@@ -126,13 +138,15 @@ void KeepLastRows(Timeline& timeline, std::size_t count) {
   if (rows.size() <= count + 1) return;
   const auto dropped = static_cast<std::ptrdiff_t>(rows.size() - count);
   rows.erase(rows.begin(), rows.begin() + dropped);
-  rows.insert(rows.begin(), {.time = rows.front().time, .effect = Counted(dropped, "earlier row") + "; --all shows them"});
+  rows.insert(rows.begin(), {.time = rows.front().time,
+                             .effect = Counted(dropped, "earlier row") + "; --all shows them"});
 }
 
 std::string Moment(std::int64_t nanoseconds) {
   const bool seconds = nanoseconds >= 10'000'000'000;
   char text[32];
-  std::snprintf(text, sizeof(text), "%.10g %s", static_cast<double>(nanoseconds) / (seconds ? 1e9 : 1e6), seconds ? "s" : "ms");
+  std::snprintf(text, sizeof(text), "%.10g %s",
+                static_cast<double>(nanoseconds) / (seconds ? 1e9 : 1e6), seconds ? "s" : "ms");
   return text;
 }
 
@@ -140,8 +154,10 @@ std::string Moment(std::int64_t nanoseconds) {
 std::string AsTable(const Timeline& timeline) {
   const std::vector<int> lanes = timeline.Lanes();
   std::size_t time_width = 6;
-  for (const Row& row : timeline.rows) time_width = std::max(time_width, Moment(row.time).size() + 2);
-  const std::size_t most = std::clamp<std::size_t>((Columns() - 44) / std::max<std::size_t>(lanes.size(), 1), 4, 20);
+  for (const Row& row : timeline.rows)
+    time_width = std::max(time_width, Moment(row.time).size() + 2);
+  const std::size_t most =
+      std::clamp<std::size_t>((Columns() - 44) / std::max<std::size_t>(lanes.size(), 1), 4, 20);
   std::string header = Pad("time", time_width);
   std::vector<std::size_t> widths;
   for (const int lane : lanes) {
@@ -156,7 +172,8 @@ std::string AsTable(const Timeline& timeline) {
     table += Pad(row.time == time ? "" : Moment(row.time), time_width);
     time = row.time;
     std::string guides;
-    for (std::size_t i = 0; i < lanes.size() && lanes[i] < row.thread; ++i) guides += Pad("│", widths[i]);
+    for (std::size_t i = 0; i < lanes.size() && lanes[i] < row.thread; ++i)
+      guides += Pad("│", widths[i]);
     if (!guides.empty()) table += Paint(Ink::kDim, guides);
     const std::string effect = Harmless(row.effect);
     if (row.failing) {
@@ -166,8 +183,10 @@ std::string AsTable(const Timeline& timeline) {
     } else if (row.place.empty()) {
       table += Paint(Ink::kCyan, effect);
     } else {
-      const std::size_t used = time_width + Width(guides + row.place) + 2 + (effect.empty() ? 0 : Width(effect) + 4);
-      table += Paint(Ink::kDim, Harmless(row.place) + ":") + " " + Cut(Harmless(row.code), std::max(Columns(), used + 24) - used);
+      const std::size_t used =
+          time_width + Width(guides + row.place) + 2 + (effect.empty() ? 0 : Width(effect) + 4);
+      table += Paint(Ink::kDim, Harmless(row.place) + ":") + " " +
+               Cut(Harmless(row.code), std::max(Columns(), used + 24) - used);
       if (!effect.empty()) table += "  " + Paint(Ink::kYellow, "→ " + effect);
     }
     table += "\n";

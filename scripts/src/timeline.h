@@ -35,7 +35,8 @@ Timeline FoldTrace(const Json::Value& trace, const Json::Value& check, const std
 void KeepLastRows(Timeline& timeline, std::size_t count);
 
 std::string AsTable(const Timeline& timeline);
-std::string AsPage(const Timeline& timeline, const std::string& title, const std::string& explanation);
+std::string AsPage(const Timeline& timeline, const std::string& title,
+                   const std::string& explanation);
 
 std::string Moment(std::int64_t nanoseconds);  // "12.5 ms"
 

@@ -18,7 +18,8 @@ int SolutionVerb(const Arguments& arguments);
 int DoctorVerb(const Arguments& arguments);
 int CompletionVerb(const Arguments& arguments);
 
-// Prints what may follow `words`, the last of which is being typed. The shells' completion calls it.
+// Prints what may follow `words`, the last of which is being typed. The shells' completion calls
+// it.
 void Complete(const std::vector<std::string>& words);
 
 }  // namespace kata::cli

@@ -57,7 +57,8 @@ class Keyboard {
 // This command again, as a process that can be abandoned.
 Command Itself(std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), RealPath("/proc/self/exe"));
-  Command command = {.arguments = arguments, .environment = {"COLUMNS=" + std::to_string(Columns())}};
+  Command command = {.arguments = arguments,
+                     .environment = {"COLUMNS=" + std::to_string(Columns())}};
   if (UsesColour()) command.environment.emplace_back("CLICOLOR_FORCE=1");
   return command;
 }
@@ -66,13 +67,17 @@ Command Itself(std::vector<std::string> arguments) {
 
 int WatchVerb(const Arguments& arguments) {
   const Kata kata = FindKata(arguments.Word(0));
-  if (arguments.Word(1).empty() && !std::filesystem::exists(kata.Attempt())) StartVerb({.words = {kata.name}});
+  if (arguments.Word(1).empty() && !std::filesystem::exists(kata.Attempt()))
+    StartVerb({.words = {kata.name}});
   const Target target = FindTarget(kata, arguments.Word(1));
   if (!BuildTargets(false, {kata.name + "_grader", kata.name + "_prelude"})) return kWrongCall;
   std::vector<std::string> grade = {"grade", kata.name, target.file};
   if (arguments.Has("senior")) grade.emplace_back("--senior");
   const std::string clear = isatty(STDOUT_FILENO) != 0 ? "\033[H\033[2J" : "";
-  const std::string footer = "\n" + Paint(Ink::kDim, "Watching " + Harmless(Shown(target.file)) + ".  h: hint  r: replay  q: quit") + "\n";
+  const std::string footer = "\n" +
+                             Paint(Ink::kDim, "Watching " + Harmless(Shown(target.file)) +
+                                                  ".  h: hint  r: replay  q: quit") +
+                             "\n";
 
   Keyboard keyboard;
   std::optional<Process> grading;

@@ -24,23 +24,31 @@ WrongSolution ReadWrongSolution(const std::string& path) {
   }
   for (const char* field : {"Rule", "Base", "Needs", "Why"}) {
     if (fields[field].empty()) {
-      throw Refusal(path + " has no '" + field + ":' line, so it is not a wrong solution; grade a C++ header");
+      throw Refusal(path + " has no '" + field +
+                    ":' line, so it is not a wrong solution; grade a C++ header");
     }
   }
-  return {path, std::filesystem::path(path).stem(), fields["Rule"], fields["Base"], fields["Needs"], fields["Why"]};
+  return {path,
+          std::filesystem::path(path).stem(),
+          fields["Rule"],
+          fields["Base"],
+          fields["Needs"],
+          fields["Why"]};
 }
 
 std::string WrongSolution::Code() const {
   const Scratch scratch;
-  const Finished patch = RunCommand({{"patch", "--force", "--fuzz=0", "--reject-file=-", "--output=" + scratch.Path("code"),
-                                      "--input=" + path, RootFolder() + "/" + base}});
+  const Finished patch = RunCommand(
+      {{"patch", "--force", "--fuzz=0", "--reject-file=-", "--output=" + scratch.Path("code"),
+        "--input=" + path, RootFolder() + "/" + base}});
   if (patch.status != 0) throw Refusal(path + " does not apply to " + base + ":\n" + patch.output);
   return ReadFile(scratch.Path("code")).value_or("");
 }
 
 std::vector<WrongSolution> WrongSolutions(const Kata& kata) {
   std::vector<WrongSolution> all;
-  for (const std::string& path : FilesIn(RootFolder() + "/graders/" + kata.name + "/wrong", ".patch")) {
+  for (const std::string& path :
+       FilesIn(RootFolder() + "/graders/" + kata.name + "/wrong", ".patch")) {
     all.push_back(ReadWrongSolution(path));
   }
   return all;
