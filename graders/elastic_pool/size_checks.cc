@@ -1,0 +1,345 @@
+// The number of workers: its bounds, its peak, and how it falls.
+
+#include <algorithm>
+#include <chrono>
+#include <functional>
+
+#include "elastic_pool/rig.h"
+
+namespace kata::grader {
+namespace {
+
+using namespace std::chrono_literals;
+
+void ExpectWithinBounds(Rig& rig) {
+  const int active = rig->Active();
+  EXPECT_TRUE(active >= rig.min && active <= rig.max)
+      << "Active() should be " << rig.min << " to " << rig.max << ", but was " << active << rig;
+  EXPECT_LE(rig.running.peak(), rig.max) << "at most " << rig.max << " tasks should run at once, "
+                                         << "but " << rig.running.peak() << " did" << rig;
+}
+
+// Offers more tasks than the pool may run, and gives a polling pool the time to overshoot.
+void ExpectBoundsUnderLastingOverload(Rig& rig) {
+  rig->Start();
+  Gate& gate = rig.NewGate();
+  Sender sender(rig, rig.max + 3, [&] { return rig.HeldAt(gate); });
+  rig.AwaitStarted(rig.max);
+  for (int look = 0; look < 4; ++look) {
+    SleepFor(Simulated() ? 300ms : 30ms);
+    ExpectWithinBounds(rig);
+  }
+  gate.Open();
+  rig.AwaitFinished(rig.max + 3);
+  ExpectWithinBounds(rig);
+}
+
+// Grows the pool while `look` watches from this thread, then lets its tasks end together and does
+// so again at the instant when the idle timers are due. There are always more tasks than workers.
+void WatchGrowthRaceWithTimers(Rig& rig, const std::function<void()>& look) {
+  Duration moment = Now();
+  for (int round = 0; round < 2; ++round) {
+    Gate& gate = rig.NewGate();
+    const int before = rig.sent.value();
+    Sender sender(
+        rig, rig.max + 1, [&] { return rig.HeldAt(gate); }, moment);
+    if (moment > Now()) SleepUntil(moment);
+    for (int i = 1; i <= rig.max; ++i) {
+      for (int glance = 0; glance < 2; ++glance) look();
+      rig.AwaitStarted(before + i);
+    }
+    Settle();
+    look();
+    sender.Cancel();
+    moment = rig.Release(gate);
+  }
+}
+
+KATA_CHECK(E1, kRequired, StartReturnsWithTheMinimum, .schedules = 20) {
+  const int min = OneOf({1, 2, 3, 5});
+  Rig rig({min, min + OneOf({0, 1, 6}), OneOf({kUsualTimeout, LongTimeout()})});
+  rig->Start();
+  ExpectActive(rig, min, "when Start returns");
+  rig->Stop();
+}
+
+KATA_CHECK(E1, kRequired, TheExampleStartsWithTwo, .schedules = 3) {
+  Rig rig(kExample);
+  rig->Start();
+  ExpectActive(rig, 2, "when Start returns");
+  rig->Stop();
+}
+
+KATA_CHECK(E4, kRequired, LastingOverloadStaysAtTheMaximum, .schedules = 6) {
+  const int min = 1 + Pick(2);
+  Rig rig({min, min + Pick(4), kUsualTimeout});
+  ExpectBoundsUnderLastingOverload(rig);
+  rig->Stop();
+}
+
+KATA_CHECK(E4, kRequired, BacklogFromBeforeStartStaysWithinBounds, .schedules = 40) {
+  const int min = OneOf({1, 2, 2, 3});
+  Rig rig({min, min + Pick(2), kShortTimeout, kRoomy});
+  Gate& gate = rig.NewGate();
+  for (int i = 0; i < rig.max + 2; ++i) rig.Send(rig.HeldAt(gate));
+  rig->Start();
+  ExpectWithinBounds(rig);
+  rig.AwaitStarted(rig.max);
+  Settle();
+  ExpectWithinBounds(rig);
+  gate.Open();
+  rig->Stop();
+}
+
+KATA_CHECK(E4, kRequired, WorkersThatEndAndTakeTasksStayWithinBounds, .schedules = 60) {
+  Rig rig({2, 3, kShortTimeout, kRoomy});
+  rig->Start();
+  for (int round = 0; round < 3; ++round) {
+    // One worker comes back for more just as the other's task makes the pool grow.
+    Gate& first = rig.Occupy(1);
+    Gate& rest = rig.NewGate();
+    const int before = rig.sent.value();
+    Settle();
+    for (int i = 0; i <= rig.max; ++i) rig.Send(rig.HeldAt(rest));
+    first.Open();
+    rig.AwaitStarted(before + rig.max);
+    Settle();
+    ExpectWithinBounds(rig);
+    SleepUntil(rig.Release(rest) + rig.idle_timeout);
+  }
+  rig->Stop();
+}
+
+KATA_CHECK(E4, kRequired, TimersThatFireTogetherLeaveTheMinimum, .schedules = 70) {
+  const int min = OneOf({1, 1, 2});
+  Rig rig({min, min + OneOf({1, 1, 2}), kShortTimeout});
+  rig->Start();
+  for (int round = 0; round < 2; ++round) {
+    const Duration due = rig.FillAndRelease();
+    // A supervisor that looks once a timeout may act at either instant.
+    for (const Duration moment : {due, due + rig.idle_timeout}) {
+      SleepUntil(moment);
+      for (int glance = 0; glance < 5; ++glance) ExpectWithinBounds(rig);
+      Settle();
+      ExpectWithinBounds(rig);
+    }
+  }
+  rig->Stop();
+}
+
+KATA_CHECK(E4, kRequired, GrowthThatRacesWithTimersStaysWithinBounds, .schedules = 70) {
+  const int min = OneOf({1, 1, 2});
+  Rig rig({min, min + OneOf({1, 1, 2}), kShortTimeout});
+  rig->Start();
+  WatchGrowthRaceWithTimers(rig, [&] { ExpectWithinBounds(rig); });
+  rig->Stop();
+}
+
+// Returns Peak(). `earlier` is what it returned before.
+int ExpectPeakCoversTheRest(Rig& rig, int earlier) {
+  const int ran = rig.running.peak();
+  const int active = rig->Active();
+  const int peak = rig->Peak();
+  EXPECT_GE(peak, active) << "Active() was " << active << ", but then Peak() was " << peak << rig;
+  EXPECT_GE(peak, ran) << ran << " tasks ran at once, but then Peak() was " << peak << rig;
+  EXPECT_GE(peak, earlier) << "Peak() should never fall, but went from " << earlier << " to "
+                           << peak << rig;
+  EXPECT_LE(peak, rig.max) << "Peak() should be at most " << rig.max << ", but was " << peak << rig;
+  return peak;
+}
+
+KATA_CHECK(E5, kRequired, PeakOutlastsShrinkingAndStop, .schedules = 6) {
+  const int min = 1 + Pick(2);
+  Rig rig({min, min + 3, kUsualTimeout});
+  rig->Start();
+  int peak = ExpectPeakCoversTheRest(rig, 0);
+  for (const int burst : {rig.max - Pick(2), min + 1, rig.max}) {
+    Gate& gate = rig.Occupy(burst);
+    peak = ExpectPeakCoversTheRest(rig, peak);
+    rig.Release(gate);
+    SleepFor(4 * rig.idle_timeout);
+    peak = ExpectPeakCoversTheRest(rig, peak);
+  }
+  rig->Stop();
+  const int last = rig->Peak();
+  EXPECT_EQ(last, peak) << "Peak() was " << peak << " before Stop, but " << last << " after" << rig;
+}
+
+KATA_CHECK(E5, kRequired, PeakKeepsUpWithGrowth, .schedules = 50) {
+  Rig rig({1, 4, LongTimeout(), kRoomy});
+  rig->Start();
+  Gate& gate = rig.NewGate();
+  int peak = 0;
+  for (int task = 1; task <= rig.max; ++task) {
+    rig.Send(rig.HeldAt(gate));
+    // It looks for as long as it takes a pool that does not poll to start the task.
+    for (int glance = 0; glance < 12 && rig.started.value() < task; ++glance) {
+      peak = ExpectPeakCoversTheRest(rig, peak);
+    }
+    rig.AwaitStarted(task);
+    peak = ExpectPeakCoversTheRest(rig, peak);
+    Settle();
+  }
+  rig.Release(gate);
+  rig->Stop();
+}
+
+KATA_CHECK(E5, kRequired, PeakHoldsWhenGrowthRacesWithTimers, .schedules = 40) {
+  Rig rig({1 + Pick(2), 3, kShortTimeout});
+  rig->Start();
+  int peak = 0;
+  WatchGrowthRaceWithTimers(rig, [&] { peak = ExpectPeakCoversTheRest(rig, peak); });
+  rig->Stop();
+}
+
+KATA_CHECK(E6, kRequired, TheExampleShrinks, .schedules = 2) {
+  Rig rig(kExample);
+  TimingSlack(10ms);
+  SendTheExample(rig);
+  SleepFor(200ms + 4 * Blur());
+  Settle();
+  ExpectActive(rig, 2, "200 ms after the twenty tasks were sent");
+  rig->Stop();
+}
+
+KATA_CHECK(E6, kRequired, NoWorkerLeavesBeforeTheTimeout, .schedules = 24) {
+  const Duration timeout = Simulated() ? OneOf<Duration>({900us, 20500us, 50ms, 1100ms}) : 50ms;
+  Rig rig({1 + Pick(2), 3, timeout});
+  rig->Start();
+  // From the second round on, workers that were idle for a while have to start counting afresh.
+  for (int round = 0; round < 3; ++round) {
+    Gate& gate = rig.Occupy(rig.max);
+    SleepFor(timeout * OneOf({0, 1, 2, 5}) / 3);
+    const Duration earliest = Now() + timeout;
+    rig.Release(gate);
+    SleepUntil(earliest - (round == 0 || !Simulated() ? timeout / 3 : 1us));
+    const int active = rig->Active();
+    const Duration early = earliest - Now();
+    EXPECT_TRUE(active >= rig.max || early <= 0s)
+        << "all " << rig.max << " workers should stay for the idle timeout, but " << Show(early)
+        << " before its end Active() was " << active << rig;
+  }
+  rig->Stop();
+}
+
+KATA_CHECK(E6, kRequired, ShrinksToTheMinimumAndStaysThere, .schedules = 12) {
+  const int min = 1 + Pick(3);
+  Rig rig({min, min + OneOf({1, 2, 6}), Simulated() ? OneOf<Duration>({50ms, 130ms}) : 50ms});
+  rig->Start();
+  for (int round = 0; round < 2; ++round) {
+    Gate& gate = rig.OccupyInOneBurst(std::max(min + 1, rig.max - Pick(2)));
+    SleepFor(rig.idle_timeout * Pick(4) / 2);
+    SleepOutThreeTimeouts(rig, rig.Release(gate));
+    for (int look = 0; look < 6; ++look) {
+      ExpectActive(rig, min, "from three timeouts after the last task on");
+      SleepFor(rig.idle_timeout / 2);
+    }
+  }
+  rig->Stop();
+}
+
+KATA_CHECK(E6, kRequired, ShrinksAfterTasksThatArriveAsTimersFire, .schedules = 30) {
+  Rig rig({1, 2 + Pick(2), kUsualTimeout});
+  rig->Start();
+  Duration due = rig.FillAndRelease();
+  for (int round = 0; round < 2; ++round) {
+    SleepUntil(due);
+    due = rig.Release(rig.OccupyInOneBurst(1 + Pick(rig.max)));
+  }
+  SleepOutThreeTimeouts(rig, due);
+  ExpectActive(rig, rig.min, "three timeouts after the last task");
+  rig->Stop();
+}
+
+KATA_CHECK(E6, kRequired, IdleWorkersLeaveWhileAnotherIsBusy, .schedules = 6) {
+  Rig rig({1 + Pick(2), 6, kUsualTimeout});
+  rig->Start();
+  const int before = Pick(rig.max);
+  Gate& earlier = rig.Occupy(before);
+  Gate& lasting = rig.Occupy(1);
+  Gate& later = rig.Occupy(rig.max - before - 1);
+  earlier.Open();
+  SleepOutThreeTimeouts(rig, rig.Release(later, 1));
+  // The busy worker may be an added one, beside min idle ones or a spare.
+  const int active = rig->Active();
+  EXPECT_LE(active, rig.min + 1) << "with one task running for three timeouts, at most "
+                                 << rig.min + 1 << " workers should be left, not " << active << rig;
+  SleepOutThreeTimeouts(rig, rig.Release(lasting));
+  ExpectActive(rig, rig.min, "three timeouts after the last task");
+  rig->Stop();
+}
+
+KATA_CHECK(E6, kRequired, WorkersThatGetNoTaskLeaveDuringATrickle, .schedules = 2, .calm = true) {
+  constexpr int kTrickle = 4;
+  Rig rig({1, 9, kUsualTimeout});
+  rig->Start();
+  const Duration due = rig.FillAndRelease();
+  for (int i = 0; i < kTrickle; ++i) {
+    SleepFor(rig.idle_timeout * 7 / 10);
+    rig.Send(rig.Quick());
+  }
+  SleepOutThreeTimeouts(rig, due);
+  const int most = rig.min + kTrickle + 1;  // Each task may keep a worker, and one may be a spare.
+  const int active = rig->Active();
+  EXPECT_LE(active, most) << kTrickle << " tasks in three timeouts can keep at most " << most
+                          << " workers, but " << active << " are left" << rig;
+  rig->Stop();
+}
+
+KATA_CHECK(E6, kRequired, ThreadsOfWorkersThatLeaveEnd, .schedules = 1, .calm = true) {
+  Rig rig({1, 16, kUsualTimeout});
+  rig->Start();
+  SleepOutThreeTimeouts(rig, rig.FillAndRelease());
+  // Half of the maximum is ample for one worker and any dispatchers and supervisors.
+  const int alive = SolutionThreads().alive;
+  EXPECT_LE(alive, rig.max / 2) << "the 15 added workers should have left, but " << alive
+                                << " of the pool's threads are alive" << rig;
+  rig->Stop();
+}
+
+KATA_CHECK(E9, kRequired, MaximumBelowTheMinimumMeansTheMinimum, .schedules = 6) {
+  const int min = 2 + Pick(2);
+  Rig rig({min, OneOf({min - 1, 1, 0, -1}), kUsualTimeout});
+  ExpectBoundsUnderLastingOverload(rig);
+  SleepFor(4 * rig.idle_timeout);
+  ExpectActive(rig, min, "throughout");
+  const int peak = rig->Peak();
+  EXPECT_EQ(peak, min) << "Peak() should be " << min << ", but was " << peak << rig;
+  rig->Stop();
+}
+
+KATA_CHECK(E15, kSenior, EndedThreadsDoNotPileUp, .schedules = 1, .calm = true,
+           .simulated_only = true) {
+  constexpr int kBursts = 30;
+  Rig rig({1, 4, kUsualTimeout});
+  rig->Start();
+  const auto most_unjoined = [&] {
+    int most = 0;
+    for (int burst = 0; burst < kBursts; ++burst) {
+      SleepOutThreeTimeouts(rig, rig.FillAndRelease());
+      most = std::max(most, SolutionThreads().unjoined);
+    }
+    return most;
+  };
+  // Comparing two stretches lets a pool reclaim its threads in batches.
+  const int first = most_unjoined();
+  const int second = most_unjoined();
+  EXPECT_LE(second, first + rig.max)
+      << "ended threads should be reclaimed, but " << first << " were unjoined after " << kBursts
+      << " bursts, and " << second << " after " << 2 * kBursts << rig;
+  rig->Stop();
+}
+
+KATA_CHECK(C5, kSenior, IdlePoolSleeps, .schedules = 6, .simulated_only = true) {
+  Rig rig({1 + Pick(2), 2 + Pick(2), kUsualTimeout});
+  rig->Start();
+  for (int round = 0; round < 2; ++round) {
+    if (round == 1) rig.FillAndRelease();
+    SleepFor(10 * rig.idle_timeout);
+    ExpectSolutionSleeps();
+  }
+  rig->Stop();
+}
+
+}  // namespace
+}  // namespace kata::grader

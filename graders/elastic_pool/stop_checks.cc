@@ -1,0 +1,220 @@
+// Stopping and destroying the pool.
+
+#include <chrono>
+
+#include "elastic_pool/rig.h"
+
+namespace kata::grader {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Starts the pool and returns at a moment when a stop meets it in the middle of something: starting
+// up, handing over tasks and growing, retiring workers, or both of the last two. The tasks take a
+// little time, so one that is wrongly left running is still running when it is looked for.
+void StartAndStir(Rig& rig) {
+  rig->Start();
+  const int phase = Pick(8);
+  if (phase == 0) return;
+  if (phase < 4) {
+    Settle();
+  } else {
+    SleepUntil(rig.FillAndRelease());
+  }
+  if (phase >= 6) return;
+  for (int i = OneOf({1, rig.max, rig.max}); i > 0; --i) rig.Send(rig.Lasting(1ms));
+}
+
+Shape SmallPool() { return {1, OneOf({2, 2, 3}), kShortTimeout}; }
+
+// Long enough for a pool that polls to have noticed a call of Stop.
+void LetStopTakeHold() { SleepFor(Simulated() ? kAllowance : 200ms); }
+
+void ExpectStoppedAndEmpty(Rig& rig) {
+  const int active = rig->Active();
+  ExpectStopped(rig);
+  EXPECT_EQ(active, 0) << "Active() should be 0 when Stop returns, but was " << active << rig;
+}
+
+KATA_CHECK(E7, kRequired, StopWaitsForEachRunningTask, .schedules = 25) {
+  Rig rig({1 + Pick(2), 3, kShortTimeout});
+  rig->Start();
+  const int before = Pick(3);
+  Gate& earlier = rig.Occupy(before);
+  Gate& last_to_end = rig.Occupy(1);
+  Gate& later = rig.Occupy(Pick(3 - before));
+  Caller stopper("the stopper", [&] {
+    rig->Stop();
+    ExpectStoppedAndEmpty(rig);
+  });
+  if (Pick(2) == 0) Settle();
+  earlier.Open();
+  later.Open();
+  SleepFor(3 * rig.idle_timeout);
+  last_to_end.Open();
+}
+
+KATA_CHECK(E7, kRequired, StopWaitsForAVeryLongTask, .schedules = 2, .simulated_only = true) {
+  Rig rig({1, 2, OneOf({kUsualTimeout, LongTimeout()})});
+  AllowWaitsOf(2min);
+  rig->Start();
+  for (int i = 0; i < rig.max; ++i) rig.Send(rig.Lasting(65s));
+  rig.AwaitStarted(rig.max);
+  rig->Stop();
+  ExpectStoppedAndEmpty(rig);
+}
+
+KATA_CHECK(E7, kRequired, StopThatRacesWithGrowthOrRetirementLeavesNothing, .schedules = 100) {
+  Rig rig(SmallPool());
+  StartAndStir(rig);
+  rig->Stop();
+  ExpectStoppedAndEmpty(rig);
+  const int started = rig.started.value();
+  SleepFor(2 * rig.idle_timeout);
+  EXPECT_EQ(rig.started.value(), started) << "a task started some time after Stop" << rig;
+  ExpectStoppedAndEmpty(rig);
+}
+
+KATA_CHECK(E8, kRequired, StopLeavesTheBacklog, .schedules = 16) {
+  Rig rig({1, 1 + Pick(3), OneOf({kUsualTimeout, LongTimeout()})});
+  rig->Start();
+  Gate& gate = rig.Occupy(rig.max);
+  Sender sender(rig, 6, [&] { return rig.Quick(); });
+  if (Pick(2) == 0) Settle();
+  Caller stopper("the stopper", [&] { rig->Stop(); });
+  LetStopTakeHold();
+  const int taken = rig.sent.value() - static_cast<int>(rig.channel().size()) - rig.max;
+  gate.Open();
+  stopper.Join();
+  const int more = rig.started.value() - rig.max;
+  EXPECT_LE(more, 1) << "at most one more task should start once Stop is waiting, but " << more
+                     << " did" << rig;
+  EXPECT_LE(more, taken) << "a task that was still in the channel when Stop began to wait should "
+                         << "not start, but one did" << rig;
+}
+
+void Look(Rig& rig) {
+  rig->Active();
+  rig->Peak();
+}
+
+void ExpectLookReturns(Rig& rig, const char* when) {
+  const Caller observer("the observer", [&] { Look(rig); });
+  EXPECT_TRUE(observer.Returns()) << "Active and Peak should return " << when << ", but one waited"
+                                  << rig;
+}
+
+KATA_CHECK(E10, kRequired, ObserversWaitNeitherForTasksNorForStop, .schedules = 16) {
+  Rig rig({1, 1 + Pick(2), LongTimeout()});
+  rig->Start();
+  Gate& gate = rig.Occupy(1 + Pick(rig.max));
+  Sender sender(rig, OneOf({0, 3}), [&] { return rig.HeldAt(gate); });
+  Settle();
+  ExpectLookReturns(rig, "while tasks are running");
+  const Caller stopper("the stopper", [&] { rig->Stop(); });
+  Settle();
+  ExpectLookReturns(rig, "while Stop is waiting");
+  gate.Open();
+}
+
+KATA_CHECK(E10, kRequired, TasksAndOtherThreadsMayLookAtAnyTime, .schedules = 30) {
+  Rig rig(SmallPool());
+  Look(rig);
+  Counter stage("stage");
+  const Caller observer("the observer", [&] {
+    for (int seen = 0; seen < 3; ++seen) {
+      if (stage.Reaches(seen, 1min)) Look(rig);
+    }
+  });
+  rig->Start();
+  stage.Add();
+  for (int i = 0; i < rig.max; ++i) {
+    rig.Send(rig.Counted([&] {
+      Look(rig);
+      SleepFor(1ms);
+      Look(rig);
+    }));
+  }
+  rig.AwaitStarted(rig.max);
+  stage.Add();
+  rig->Stop();
+  Look(rig);
+}
+
+KATA_CHECK(C1, kRequired, SendsLooksTimersAndStopMayCoincide, .schedules = 50) {
+  Rig rig(SmallPool());
+  rig->Start();
+  const Duration due = rig.FillAndRelease();
+  const auto looking = [&] { return rig.Counted([&] { Look(rig); }); };
+  Sender sender(rig, 4, looking, due);
+  SleepUntil(due);
+  Look(rig);
+  rig.AwaitStarted(rig.max + Pick(4));
+  rig->Stop();
+}
+
+KATA_CHECK(C1, kRequired, StopWakesWorkersThatAreAboutToSleep, .schedules = 50) {
+  const int size = 1 + Pick(2);
+  Rig rig({size, size, kShortTimeout});
+  rig->Start();
+  if (Pick(3) > 0) rig.FillAndRelease();
+  // A worker may sleep without a timer at once, or only when its first timeout is over.
+  if (Pick(2) == 0) SleepFor(rig.idle_timeout);
+  rig->Stop();
+}
+
+KATA_CHECK(C2, kRequired, NoThreadOutlivesStop, .schedules = 50) {
+  Rig rig(SmallPool());
+  StartAndStir(rig);
+  rig->Stop();
+  ExpectNoThreadsLeft();
+}
+
+KATA_CHECK(C3, kRequired, PoolAndChannelMayBeDestroyedRightAfterStop, .schedules = 60) {
+  Rig rig(SmallPool());
+  StartAndStir(rig);
+  rig->Stop();
+  rig.DestroyPool();
+  rig.DestroyChannel();
+}
+
+void ExpectNoTaskLost(Rig& rig) {
+  int left = 0;
+  for (auto task = rig.channel().TryReceive(); task.ok(); task = rig.channel().TryReceive()) {
+    left += static_cast<int>(*task != nullptr);
+  }
+  EXPECT_EQ(rig.finished.value() + left, rig.sent.value())
+      << "each of the " << rig.sent.value() << " tasks sent should have run or be in the channel, "
+      << "but " << rig.finished.value() << " ran and " << left << " are left" << rig;
+}
+
+KATA_CHECK(E11, kSenior, StopOfABusyPoolLosesNoTask, .schedules = 8) {
+  Rig rig({1, 1 + Pick(2), kUsualTimeout});
+  rig->Start();
+  for (int i = 0; i < rig.max; ++i) rig.Send(rig.Lasting(300ms));
+  Sender sender(rig, 4, [&] { return rig.Quick(); });
+  SleepFor(150ms);
+  rig->Stop();
+  sender.Cancel();
+  ExpectNoTaskLost(rig);
+}
+
+KATA_CHECK(E11, kSenior, StopThatRacesWithSendsLosesNoTask, .schedules = 40) {
+  Rig rig(SmallPool());
+  rig->Start();
+  if (Pick(2) == 0) SleepUntil(rig.FillAndRelease());
+  for (int i = 1 + Pick(2); i > 0; --i) rig.Send(rig.Quick());
+  rig->Stop();
+  ExpectNoTaskLost(rig);
+}
+
+KATA_CHECK(C4, kSenior, DestructorStopsThePool, .schedules = 20) {
+  Rig rig(SmallPool());
+  StartAndStir(rig);
+  if (Pick(2) == 0) rig.AwaitStarted(rig.sent.value());
+  rig.DestroyPool();
+  ExpectStopped(rig, "the destructor");
+}
+
+}  // namespace
+}  // namespace kata::grader
