@@ -9,6 +9,7 @@
 #include <string>
 
 #include "harness/subject.h"
+#include "sim/platform.h"
 #include "sim/sim.h"
 
 namespace kata::grader {
@@ -72,9 +73,11 @@ void RunJob(const Job& job, Slot& slot, void (*end)()) {
   end_process = end;
   sim::Init(slot.record, end);
   const FailAtOnce reporter;
+  const sim::Nanos cpu_before = sim::RealClock(CLOCK_PROCESS_CPUTIME_ID);
   slot.seed = job.first_seed;
   slot.slack = kAllowance.count() / 2;
-  if (job.module != nullptr)
+  sim::SetCores(job.check->search.cores);
+  if (job.module != nullptr && factory == nullptr)
     sim::Run({.real = job.real, .calm = true, .traced = job.traced}, LoadSolution);
   for (int i = 0; i < job.schedules; ++i) {
     DropOutput();
@@ -89,6 +92,7 @@ void RunJob(const Job& job, Slot& slot, void (*end)()) {
               .script_size = last ? static_cast<int>(job.script.size()) : 0},
              RunBody);
   }
+  slot.cpu = sim::RealClock(CLOCK_PROCESS_CPUTIME_ID) - cpu_before;
   slot.passed = true;
 }
 

@@ -30,9 +30,11 @@ struct Slot {
   std::uint64_t seed;
   int begun;    // Schedules.
   bool passed;  // The only evidence of a pass: an exit status could come from the solution.
+  int status;   // As from waitpid, if the process ended in this job.
   bool unloadable;
   bool show_threads;
   sim::Nanos slack;
+  sim::Nanos cpu;            // Of a job that passed.
   sim::Text<512> assertion;  // Where the failed one is, and how GoogleTest puts it.
   sim::Record record;
 };

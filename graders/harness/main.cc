@@ -121,6 +121,7 @@ class Case : public testing::Test {
   }
 
   void Report(const Outcome& outcome) const {
+    RecordProperty("cpu_ms", static_cast<int>(outcome.cpu / 1'000'000));
     if (outcome.result == Result::kPass) return;
     if (outcome.result == Result::kSkipped) GTEST_SKIP() << outcome.message;
     std::string text = outcome.kind + ": " + outcome.message + "\n" + outcome.details;
@@ -161,6 +162,7 @@ void WriteReport() {
       if (outcome.result != Result::kFail) continue;
       check["kind"] = outcome.kind;
       check["seed"] = Json::UInt64{outcome.seed};
+      if (outcome.kind != "limit") check["steps"] = Json::Int64{outcome.steps};
       if (options.full) check["details"] = outcome.details;
       if (options.replay) check["output"] = outcome.output;
     }

@@ -81,7 +81,7 @@ Cause FindCause(const Remains& remains) {
   }
   if (!remains.limit.empty()) return {remains.hung ? "deadlock" : "limit", remains.limit};
   if (record.fault == Fault::kCrash) return {"crash", message + LastWords(remains.output)};
-  return {"crash", Unrecorded(remains.status)};
+  return {"crash", Unrecorded(remains.slot->status)};
 }
 
 std::string Where(const Place& place) {
@@ -190,8 +190,8 @@ std::vector<Outcome> Judge(const std::vector<Remains>& all, bool full) {
   for (std::size_t i = 0; i < all.size(); ++i) {
     const Remains& remains = all[i];
     const Cause& cause = causes[i];
-    Outcome& outcome = outcomes.emplace_back(
-        Outcome{.check = remains.job.check, .schedules = remains.slot->begun});
+    Outcome& outcome = outcomes.emplace_back(Outcome{
+        .check = remains.job.check, .schedules = remains.slot->begun, .cpu = remains.slot->cpu});
     if (remains.slot->passed) continue;
     if (remains.job.real && (cause.kind == "assertion" || cause.kind == "leak") &&
         remains.delay >= remains.slot->slack) {
@@ -202,6 +202,7 @@ std::vector<Outcome> Judge(const std::vector<Remains>& all, bool full) {
     }
     outcome.result = Result::kFail;
     outcome.seed = remains.slot->seed;
+    outcome.steps = remains.slot->record.length;
     outcome.kind = cause.kind;
     outcome.message = cause.headline;
     outcome.output = remains.output;

@@ -16,8 +16,10 @@ enum class Result { kPass, kFail, kSkipped };
 struct Outcome {
   const Check* check = nullptr;
   Result result = Result::kPass;
-  int schedules = 0;  // Up to and including the one that failed.
+  int schedules = 0;   // Up to and including the one that failed.
+  sim::Nanos cpu = 0;  // If it passed.
   std::uint64_t seed = 0;
+  std::int64_t steps = 0;  // The length of that schedule.
   std::string kind;
   std::string
       message;  // A headline, then the places in the candidate's files. The same on every run.

@@ -55,10 +55,11 @@ Remains Simplify(Job job) {
   if (original.slot->passed) {
     // A solution's statics carry over from one schedule to the next, so go the way that a default
     // grade went.
-    const auto before = static_cast<int>((job.first_seed - 1) % job.check->search.schedules);
+    const int before =
+        std::max(1, static_cast<int>((job.first_seed - 1) % job.check->search.schedules));
     job.first_seed -= before;
     job.schedules += before;
-    if (before > 0) original = RunOne(job);
+    original = RunOne(job);
   }
   const sim::Record& record = original.slot->record;
   if (original.slot->passed || !original.limit.empty() || original.slot->begun != job.schedules ||

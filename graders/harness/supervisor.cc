@@ -1,6 +1,7 @@
 #include "harness/supervisor.h"
 
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -14,6 +15,7 @@
 #include <csignal>
 #include <cstdio>
 #include <fstream>
+#include <stdexcept>
 #include <system_error>
 
 #include "harness/watchdog.h"
@@ -24,7 +26,7 @@ namespace {
 
 using sim::kSecond;
 
-constexpr std::size_t kMaxLanes = 8;
+constexpr std::size_t kBatches = 8;
 constexpr off_t kOutputKept = 128 << 10;
 constexpr sim::Nanos kLookEvery = kSecond / 100;
 constexpr sim::Nanos kTimeToConfess = 3 * kSecond;  // After a limit, to record its threads.
@@ -34,18 +36,33 @@ int Checked(int result, const char* call) {
   return result;
 }
 
-struct Shared {
-  int core;  // Zero until the child may start; then the core to use, plus one.
-  Slot slot;
-};
+// Zeroed memory that later children share.
+template <typename T>
+std::shared_ptr<T> Share() {
+  void* memory =
+      mmap(nullptr, sizeof(T), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  Checked(memory == MAP_FAILED ? -1 : 0, "mmap");
+  return {static_cast<T*>(memory), [](T* shared) { munmap(shared, sizeof(T)); }};
+}
 
-struct Child {
-  Shared* shared = nullptr;
-  int pid = 0;
-  int output = -1;
-  int core = -1;
-  Watchdog watchdog{0, -1};
-  sim::Nanos kill_at = sim::kNever;
+// Jobs that run one after another in one process, for as long as they pass. A new process pays some
+// ten milliseconds for its first threads under ThreadSanitizer, which is more than most checks
+// take.
+struct Batch {
+  struct Shared {
+    int core;     // Zero until the batch may start; then the core to use, plus one.
+    int current;  // Within `jobs`.
+    int worker;   // The process that runs it.
+  };
+
+  std::vector<Remains*> jobs;
+  std::vector<int> outputs;  // A file for each.
+  std::shared_ptr<Shared> shared = Share<Shared>();
+  int leader = 0;
+  bool running = false;
+  Watchdog watchdog;
+  int stopped_worker = 0;  // The last one to pass a limit.
+  sim::Nanos kill_at = 0;
 };
 
 // Past the sanitizers' exit handlers, which would complain of the threads that are left.
@@ -59,19 +76,39 @@ std::vector<int> Cores() {
   cpu_set_t allowed;
   Checked(sched_getaffinity(0, sizeof(allowed), &allowed), "sched_getaffinity");
   std::vector<int> cores;
-  for (int core = 0; core < CPU_SETSIZE && cores.size() < kMaxLanes; ++core) {
+  for (int core = 0; core < CPU_SETSIZE && cores.size() < kBatches; ++core) {
     if (CPU_ISSET(core, &allowed)) cores.push_back(core);
   }
   return cores;
 }
 
-[[noreturn]] void BeChild(const Job& job, Shared& shared, int parent, int input, int output) {
+void DieWith(int parent) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) Vanish();
-  while (__atomic_load_n(&shared.core, __ATOMIC_ACQUIRE) == 0) {
-    syscall(SYS_futex, &shared.core, 0 /* FUTEX_WAIT, across processes */, 0, nullptr);
+}
+
+[[noreturn]] void BeWorker(const Batch& batch, int first) {
+  __atomic_store_n(&batch.shared->worker, getpid(), __ATOMIC_RELEASE);
+  for (int i = first; i < std::ssize(batch.jobs); ++i) {
+    std::fflush(stdout);
+    dup2(batch.outputs[i], STDOUT_FILENO);
+    dup2(batch.outputs[i], STDERR_FILENO);
+    __atomic_store_n(&batch.shared->current, i, __ATOMIC_RELEASE);
+    RunJob(batch.jobs[i]->job, *batch.jobs[i]->slot, Vanish);
   }
-  if (!job.real) {  // One thread runs at a time, and a hand-over is far cheaper within a core.
+  Vanish();
+}
+
+// Starts a new worker after each failure. It does nothing else, so each one begins in the same
+// state.
+[[noreturn]] void BeLeader(const Batch& batch, int parent, int input) {
+  DieWith(parent);
+  Batch::Shared& shared = *batch.shared;
+  while (__atomic_load_n(&shared.core, __ATOMIC_ACQUIRE) == 0) {
+    syscall(SYS_futex, &shared.core, FUTEX_WAIT, 0, nullptr);
+  }
+  // One thread runs at a time, and a hand-over is far cheaper within a core.
+  if (!batch.jobs.front()->job.real) {
     cpu_set_t one;
     CPU_ZERO(&one);
     CPU_SET(shared.core - 1, &one);
@@ -80,9 +117,20 @@ std::vector<int> Cores() {
   const rlimit no_core_dump = {0, 0};
   setrlimit(RLIMIT_CORE, &no_core_dump);
   dup2(input, STDIN_FILENO);
-  dup2(output, STDOUT_FILENO);
-  dup2(output, STDERR_FILENO);
-  RunJob(job, shared.slot, Vanish);
+  const int leader = getpid();
+  for (int next = 0; next < std::ssize(batch.jobs); next = shared.current + 1) {
+    __atomic_store_n(&shared.current, next, __ATOMIC_RELEASE);
+    if (next + 1 == std::ssize(batch.jobs)) BeWorker(batch, next);
+    const int worker = fork();
+    if (worker < 0) Vanish();
+    if (worker == 0) {
+      DieWith(leader);
+      BeWorker(batch, next);
+    }
+    int status = 0;
+    waitpid(worker, &status, 0);
+    batch.jobs[shared.current]->slot->status = status;
+  }
   Vanish();
 }
 
@@ -94,41 +142,79 @@ std::string ReadEnd(int file) {
   return text;
 }
 
-void Start(Child& child, int core) {
-  child.core = core;
-  __atomic_store_n(&child.shared->core, core + 1, __ATOMIC_RELEASE);
-  syscall(SYS_futex, &child.shared->core, 1 /* FUTEX_WAKE */, 1);
+void Start(Batch& batch, int core) {
+  batch.running = true;
+  __atomic_store_n(&batch.shared->core, core + 1, __ATOMIC_RELEASE);
+  syscall(SYS_futex, &batch.shared->core, FUTEX_WAKE, 1);
 }
 
-// Dear jobs first, so that no core is left with one at the end.
-std::vector<std::size_t> StartingOrder(const std::vector<Job>& jobs) {
-  std::vector<std::size_t> order;
-  for (std::size_t i = 0; i < jobs.size(); ++i) order.push_back(i);
-  const auto cost = [&](std::size_t i) {
-    return jobs[i].check->search.calm ? 1000 : jobs[i].schedules;
+// Deals the jobs out, the dearest first. The number of cores plays no part, since a solution's
+// statics carry over within a batch, and the verdict must be the same on every machine.
+std::vector<Batch> Deal(std::vector<Remains>& all) {
+  std::vector<Remains*> order;
+  for (Remains& remains : all) order.push_back(&remains);
+  const auto cost = [](const Remains* one) {
+    return one->job.check->search.calm ? 1000 : one->job.schedules;
   };
   std::stable_sort(order.begin(), order.end(), [&](auto a, auto b) { return cost(a) > cost(b); });
-  return order;
+  std::vector<Batch> batches;
+  std::vector<Batch> alone;
+  std::size_t dealt = 0;
+  for (Remains* remains : order) {
+    const bool shares = remains->job.check->search.cores == Search().cores;
+    if (shares && batches.size() < kBatches) batches.emplace_back();
+    Batch& batch = shares ? batches[dealt++ % kBatches] : alone.emplace_back();
+    batch.jobs.push_back(remains);
+    batch.outputs.push_back(Checked(memfd_create("output", 0), "memfd_create"));
+    fcntl(batch.outputs.back(), F_SETFL, O_APPEND);
+  }
+  batches.insert(batches.end(), alone.begin(), alone.end());
+  return batches;
+}
+
+// Stops the batch's worker if it has passed a limit, and says whether that fails the grade.
+bool Police(Batch& batch, sim::Nanos now, bool hurried) {
+  const int current = __atomic_load_n(&batch.shared->current, __ATOMIC_ACQUIRE);
+  const int worker = __atomic_load_n(&batch.shared->worker, __ATOMIC_ACQUIRE);
+  Remains& remains = *batch.jobs[current];
+  if (worker == 0) return false;
+  if (worker == batch.stopped_worker) {
+    if (now > batch.kill_at) kill(worker, SIGKILL);
+    return false;
+  }
+  batch.watchdog.Look(worker, batch.outputs[current], remains, kLookEvery, hurried);
+  if (remains.limit.empty()) return false;
+  batch.stopped_worker = worker;
+  batch.kill_at = now + kTimeToConfess;
+  syscall(SYS_tgkill, worker, remains.slot->record.running_tid, SIGXCPU);
+  return remains.job.check->tier == Tier::kRequired;
+}
+
+void Collect(Batch& batch, int status) {
+  batch.running = false;
+  if (batch.shared->current + 1 < std::ssize(batch.jobs)) {
+    throw std::runtime_error(
+        "a grader process could not go on; is the machine out of memory or processes?");
+  }
+  if (batch.shared->worker == batch.leader) batch.jobs.back()->slot->status = status;
+  for (std::size_t i = 0; i < batch.jobs.size(); ++i) {
+    Remains& remains = *batch.jobs[i];
+    remains.output = ReadEnd(batch.outputs[i]);
+    remains.delay += remains.slot->record.delay;
+    close(batch.outputs[i]);
+    // The signal can arrive just as the worker moves on.
+    if (i > 0 && batch.jobs[i - 1]->slot->passed && remains.limit.empty())
+      remains.limit = batch.jobs[i - 1]->limit;
+  }
 }
 
 }  // namespace
 
 std::vector<Remains> RunJobs(const std::vector<Job>& jobs) {
-  std::vector<Remains> remains(jobs.size());
-  std::vector<Child> children(jobs.size());
+  std::vector<Remains> remains;
+  for (const Job& job : jobs) remains.push_back({.job = job, .slot = Share<Slot>()});
+  std::vector<Batch> batches = Deal(remains);
   std::vector<int> free_cores = Cores();
-  const std::vector<std::size_t> order = StartingOrder(jobs);
-  for (std::size_t i = 0; i < jobs.size(); ++i) {
-    void* memory =
-        mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    Checked(memory == MAP_FAILED ? -1 : 0, "mmap");
-    children[i].shared = static_cast<Shared*>(memory);
-    remains[i].job = jobs[i];
-    remains[i].slot.reset(&children[i].shared->slot,
-                          [memory](Slot*) { munmap(memory, sizeof(Shared)); });
-    children[i].output = Checked(memfd_create("output", 0), "memfd_create");
-    fcntl(children[i].output, F_SETFL, O_APPEND);
-  }
   int silent_input[2];  // Never written to, so that a read waits and is seen to.
   Checked(pipe(silent_input), "pipe");
   sigset_t ended;
@@ -139,51 +225,40 @@ std::vector<Remains> RunJobs(const std::vector<Job>& jobs) {
   std::fflush(nullptr);
 
   // All are forked now, and wait for a core. They then start from the same heap, however many cores
-  // there are and whichever job ends first.
+  // there are and whichever ends first.
   std::size_t started = 0;
   const int parent = getpid();
-  for (const std::size_t i : order) {
-    Child& child = children[i];
-    child.pid = Checked(fork(), "fork");
-    if (child.pid == 0) BeChild(jobs[i], *child.shared, parent, silent_input[0], child.output);
-    child.watchdog = Watchdog(child.pid, child.output);
+  for (Batch& batch : batches) {
+    batch.leader = Checked(fork(), "fork");
+    if (batch.leader == 0) BeLeader(batch, parent, silent_input[0]);
     if (free_cores.empty()) continue;
-    Start(children[order[started++]], free_cores.back());
+    Start(batches[started++], free_cores.back());
     free_cores.pop_back();
   }
 
-  const bool real = !jobs.empty() && jobs.front().real;
-  const sim::Nanos nap = real ? kSecond / 1000 : kLookEvery;
+  const sim::Nanos nap = !jobs.empty() && jobs.front().real ? kSecond / 1000 : kLookEvery;
   bool hurried = false;
   sim::Nanos last_look = sim::RealClock(CLOCK_MONOTONIC);
-  for (std::size_t left = jobs.size(); left > 0;) {
+  for (std::size_t left = batches.size(); left > 0;) {
     const sim::Nanos before = sim::RealClock(CLOCK_MONOTONIC);
     const timespec timeout = sim::ToTimespec(nap);
     sigtimedwait(&ended, nullptr, &timeout);
     const sim::Nanos now = sim::RealClock(CLOCK_MONOTONIC);
     const bool look = now - last_look >= kLookEvery;
     if (look) last_look = now;
-    for (std::size_t i = 0; i < jobs.size(); ++i) {
-      Child& child = children[i];
-      Remains& its = remains[i];
-      if (child.core < 0) continue;
-      // If this process was woken late, the child's timers may have been too.
-      its.delay = std::max(its.delay, now - before - nap);
-      if (waitpid(child.pid, &its.status, WNOHANG) == child.pid) {
-        its.output = ReadEnd(child.output);
-        its.delay += its.slot->record.delay;
-        close(child.output);
-        if (started < jobs.size()) Start(children[order[started++]], child.core);
-        child.core = -1;
+    for (Batch& batch : batches) {
+      if (!batch.running) continue;
+      // If this process was woken late, the timers of the last two checks may have been too.
+      const int current = __atomic_load_n(&batch.shared->current, __ATOMIC_ACQUIRE);
+      for (int i = std::max(0, current - 1); i <= current; ++i) {
+        batch.jobs[i]->delay = std::max(batch.jobs[i]->delay, now - before - nap);
+      }
+      if (int status = 0; waitpid(batch.leader, &status, WNOHANG) == batch.leader) {
+        Collect(batch, status);
+        if (started < batches.size()) Start(batches[started++], batch.shared->core - 1);
         --left;
-      } else if (now > child.kill_at) {
-        kill(child.pid, SIGKILL);
-      } else if (look && its.limit.empty()) {
-        child.watchdog.Look(its, kLookEvery, hurried);
-        if (its.limit.empty()) continue;
-        hurried = hurried || jobs[i].check->tier == Tier::kRequired;
-        child.kill_at = now + kTimeToConfess;
-        syscall(SYS_tgkill, child.pid, its.slot->record.running_tid, SIGXCPU);
+      } else if (look && Police(batch, now, hurried)) {
+        hurried = true;
       }
     }
   }

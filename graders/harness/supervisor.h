@@ -1,4 +1,4 @@
-// Runs jobs in processes of their own, one per core, so that a hang or a crash costs one check.
+// Runs jobs in other processes, one per core at a time, so that a hang or a crash costs one check.
 
 #ifndef GRADERS_HARNESS_SUPERVISOR_H_
 #define GRADERS_HARNESS_SUPERVISOR_H_
@@ -15,7 +15,6 @@ namespace kata::grader {
 struct Remains {
   Job job;
   std::shared_ptr<Slot> slot;
-  int status = 0;        // As from waitpid.
   std::string limit;     // Why it was stopped, if it was.
   bool hung = false;     // That limit was a wait without end, on real threads.
   std::string output;    // The end of what its last schedule printed.

@@ -50,12 +50,16 @@ std::string Watchdog::Blocked(const Slot& slot) const {
          "meant, grade it on real threads with --real";
 }
 
-void Watchdog::Look(Remains& remains, sim::Nanos elapsed, bool hurried) {
+void Watchdog::Look(int pid, int output_file, Remains& remains, sim::Nanos elapsed, bool hurried) {
   const sim::Record& record = remains.slot->record;
-  const sim::Nanos cpu = CpuTime(pid_);
+  const sim::Nanos cpu = CpuTime(pid);
+  const bool new_job = pid != pid_ || &remains != job_;
+  if (new_job) cpu_at_start_ = cpu;
+  pid_ = pid;
+  job_ = &remains;
   const std::uint64_t activity = __atomic_load_n(&record.steps, __ATOMIC_RELAXED) +
                                  __atomic_load_n(&record.progress, __ATOMIC_RELAXED);
-  if (activity != activity_) {
+  if (new_job || activity != activity_) {
     activity_ = activity;
     cpu_at_activity_ = cpu;
     asleep_ = 0;
@@ -65,14 +69,14 @@ void Watchdog::Look(Remains& remains, sim::Nanos elapsed, bool hurried) {
   const sim::Nanos busy = cpu - cpu_at_activity_;
   const int haste = hurried ? 8 : 1;
   struct stat output = {};
-  fstat(output_, &output);
+  fstat(output_file, &output);
 
   if (ResidentBytes(pid_) > kMaxMemory / (hurried ? 2 : 1)) {
     remains.limit = "memory without limit: a check may use 1 GiB, ThreadSanitizer's share included";
   } else if (output.st_size > kMaxOutput ||
              (busy > kMaxCpuPerStep / haste && output.st_size > 1 << 16)) {
     remains.limit = "endless printing: one schedule may print 16 MiB";
-  } else if (cpu > kMaxCpuPerCheck) {
+  } else if (cpu - cpu_at_start_ > kMaxCpuPerCheck) {
     remains.limit = "too slow: a check may use 60 s of processor time";
   } else if (remains.job.real) {
     remains.hung = asleep_ + busy > std::min(record.patience, kMaxRealPatience) / (hurried ? 2 : 1);

@@ -13,17 +13,16 @@ namespace kata::grader {
 
 class Watchdog {
  public:
-  Watchdog(int pid, int output) : pid_(pid), output_(output) {}
-
   // To be called every so often, `elapsed` apart. Sets `remains.limit` if one is passed. When
   // `hurried`, the grade has failed already, and there is no need to wait as long.
-  void Look(Remains& remains, sim::Nanos elapsed, bool hurried);
+  void Look(int pid, int output_file, Remains& remains, sim::Nanos elapsed, bool hurried);
 
  private:
   std::string Blocked(const Slot& slot) const;
 
-  int pid_;
-  int output_;
+  int pid_ = 0;
+  const Remains* job_ = nullptr;
+  sim::Nanos cpu_at_start_ = 0;
   std::uint64_t activity_ = 0;
   sim::Nanos cpu_at_activity_ = 0;
   sim::Nanos asleep_ = 0;  // Since that activity.

@@ -161,39 +161,45 @@ using sim::WordOf;
 #endif
 
 // clang-format off
-void Mutex::KATA_SPELLING(Lock, lock)() { sim::Lock(WordOf(this), false); }
-void Mutex::KATA_SPELLING(Unlock, unlock)() { sim::UnlockMutex(this); }
-bool Mutex::KATA_SPELLING(TryLock, try_lock)() { return sim::Lock(WordOf(this), false, sim::kAtOnce); }
-void Mutex::KATA_SPELLING(ReaderLock, lock_shared)() { sim::Lock(WordOf(this), true); }
-void Mutex::KATA_SPELLING(ReaderUnlock, unlock_shared)() { sim::UnlockMutex(this); }
-bool Mutex::KATA_SPELLING(ReaderTryLock, try_lock_shared)() { return sim::Lock(WordOf(this), true, sim::kAtOnce); }
+void Mutex::KATA_SPELLING(Lock, lock)() { KATA_ENTER(); sim::Lock(WordOf(this), false); }
+void Mutex::KATA_SPELLING(Unlock, unlock)() { KATA_ENTER(); sim::UnlockMutex(this); }
+bool Mutex::KATA_SPELLING(TryLock, try_lock)() { KATA_ENTER(); return sim::Lock(WordOf(this), false, sim::kAtOnce); }
+void Mutex::KATA_SPELLING(ReaderLock, lock_shared)() { KATA_ENTER(); sim::Lock(WordOf(this), true); }
+void Mutex::KATA_SPELLING(ReaderUnlock, unlock_shared)() { KATA_ENTER(); sim::UnlockMutex(this); }
+bool Mutex::KATA_SPELLING(ReaderTryLock, try_lock_shared)() { KATA_ENTER(); return sim::Lock(WordOf(this), true, sim::kAtOnce); }
 
 #if ABSL_LTS_RELEASE_VERSION < 20240116
-Mutex::~Mutex() { sim::NoteDestruction(this); }
-void Mutex::Await(const Condition& c) { sim::Await(this, c, sim::kNever); }
-bool Mutex::AwaitWithTimeout(const Condition& c, Duration t) { return sim::Await(this, c, Until(t)); }
-bool Mutex::AwaitWithDeadline(const Condition& c, Time t) { return sim::Await(this, c, Until(t)); }
-void Mutex::LockWhen(const Condition& c) { sim::LockWhen(this, false, c, sim::kNever); }
-bool Mutex::LockWhenWithTimeout(const Condition& c, Duration t) { return sim::LockWhen(this, false, c, Until(t)); }
-bool Mutex::LockWhenWithDeadline(const Condition& c, Time t) { return sim::LockWhen(this, false, c, Until(t)); }
-void Mutex::ReaderLockWhen(const Condition& c) { sim::LockWhen(this, true, c, sim::kNever); }
-bool Mutex::ReaderLockWhenWithTimeout(const Condition& c, Duration t) { return sim::LockWhen(this, true, c, Until(t)); }
-bool Mutex::ReaderLockWhenWithDeadline(const Condition& c, Time t) { return sim::LockWhen(this, true, c, Until(t)); }
-CondVar::~CondVar() { sim::NoteDestruction(this); }
-void CondVar::Wait(Mutex* mu) { sim::WaitOn(this, mu, sim::kNever); }
-bool CondVar::WaitWithTimeout(Mutex* mu, Duration t) { return sim::WaitOn(this, mu, Until(t)); }
-bool CondVar::WaitWithDeadline(Mutex* mu, Time t) { return sim::WaitOn(this, mu, Until(t)); }
+Mutex::~Mutex() { KATA_ENTER(); sim::NoteDestruction(this); }
+void Mutex::Await(const Condition& c) { KATA_ENTER(); sim::Await(this, c, sim::kNever); }
+bool Mutex::AwaitWithTimeout(const Condition& c, Duration t) { KATA_ENTER(); return sim::Await(this, c, Until(t)); }
+bool Mutex::AwaitWithDeadline(const Condition& c, Time t) { KATA_ENTER(); return sim::Await(this, c, Until(t)); }
+void Mutex::LockWhen(const Condition& c) { KATA_ENTER(); sim::LockWhen(this, false, c, sim::kNever); }
+bool Mutex::LockWhenWithTimeout(const Condition& c, Duration t) { KATA_ENTER(); return sim::LockWhen(this, false, c, Until(t)); }
+bool Mutex::LockWhenWithDeadline(const Condition& c, Time t) { KATA_ENTER(); return sim::LockWhen(this, false, c, Until(t)); }
+void Mutex::ReaderLockWhen(const Condition& c) { KATA_ENTER(); sim::LockWhen(this, true, c, sim::kNever); }
+bool Mutex::ReaderLockWhenWithTimeout(const Condition& c, Duration t) { KATA_ENTER(); return sim::LockWhen(this, true, c, Until(t)); }
+bool Mutex::ReaderLockWhenWithDeadline(const Condition& c, Time t) { KATA_ENTER(); return sim::LockWhen(this, true, c, Until(t)); }
+CondVar::~CondVar() { KATA_ENTER(); sim::NoteDestruction(this); }
+void CondVar::Wait(Mutex* mu) { KATA_ENTER(); sim::WaitOn(this, mu, sim::kNever); }
+bool CondVar::WaitWithTimeout(Mutex* mu, Duration t) { KATA_ENTER(); return sim::WaitOn(this, mu, Until(t)); }
+bool CondVar::WaitWithDeadline(Mutex* mu, Time t) { KATA_ENTER(); return sim::WaitOn(this, mu, Until(t)); }
 #else
 using synchronization_internal::KernelTimeout;
-void Mutex::Dtor() { sim::NoteDestruction(this); }
-bool Mutex::AwaitCommon(const Condition& c, KernelTimeout t) { return sim::Await(this, c, Until(t)); }
-bool Mutex::LockWhenCommon(const Condition& c, KernelTimeout t, bool write) { return sim::LockWhen(this, !write, c, Until(t)); }
-bool CondVar::WaitCommon(Mutex* mu, KernelTimeout t) { return sim::WaitOn(this, mu, Until(t)); }
+void Mutex::Dtor() { KATA_ENTER(); sim::NoteDestruction(this); }
+bool Mutex::AwaitCommon(const Condition& c, KernelTimeout t) { KATA_ENTER(); return sim::Await(this, c, Until(t)); }
+bool Mutex::LockWhenCommon(const Condition& c, KernelTimeout t, bool write) { KATA_ENTER(); return sim::LockWhen(this, !write, c, Until(t)); }
+bool CondVar::WaitCommon(Mutex* mu, KernelTimeout t) { KATA_ENTER(); return sim::WaitOn(this, mu, Until(t)); }
 #endif
 // clang-format on
 
-void CondVar::Signal() { sim::Signal(this, false); }
-void CondVar::SignalAll() { sim::Signal(this, true); }
+void CondVar::Signal() {
+  KATA_ENTER();
+  sim::Signal(this, false);
+}
+void CondVar::SignalAll() {
+  KATA_ENTER();
+  sim::Signal(this, true);
+}
 
 void Mutex::AssertHeld() const {
   if (!sim::HeldByThisThread(WordOf(this))) {

@@ -55,6 +55,7 @@ void Describe(const Thread& thread, bool stuck, ThreadState& out) {
     Record& record = *state.record;
     record.fault = fault;
     record.message.Set(message);
+    record.length = state.steps;
     if (self != nullptr) record.last_thread = self->id;
     for (int i = 0; i < state.live_count; ++i) {
       const Thread& thread = *state.live[i];

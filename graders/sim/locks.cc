@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <climits>
+#include <condition_variable>
 
 #include "sim/clock.h"
 
@@ -131,13 +132,17 @@ void Unlock(int* word) {
 }
 
 // Defines a call that does `simulated` under simulation, and otherwise goes on to the real one.
-#define KATA_SIMULATE(name, parameters, arguments, simulated) \
-  int name parameters { return Simulating() ? (simulated) : KATA_NEXT(name) arguments; }
+#define KATA_SIMULATE(name, parameters, arguments, simulated)      \
+  int name parameters {                                            \
+    KATA_ENTER();                                                  \
+    return Simulating() ? (simulated) : KATA_NEXT(name) arguments; \
+  }
 
 // Likewise for a lock with a deadline, and its twin that names the clock. Older ThreadSanitizers do
 // not know the twins, and would take what they guard for a race, so each becomes the plain form.
 #define KATA_SIMULATE_TIMED(plain, twin, Type, simulated)                \
   int plain(Type* lock, const timespec* time) noexcept {                 \
+    KATA_ENTER();                                                        \
     const Nanos deadline = Deadline(CLOCK_REALTIME, time);               \
     return Simulating() ? (simulated) : KATA_NEXT(plain)(lock, time);    \
   }                                                                      \
@@ -184,6 +189,7 @@ KATA_SIMULATE(pthread_cond_timedwait, (pthread_cond_t* c, pthread_mutex_t* m, co
 // clang-format on
 
 int pthread_mutex_unlock(pthread_mutex_t* mutex) noexcept {
+  KATA_ENTER();
   if (!Simulating()) return KATA_NEXT(pthread_mutex_unlock)(mutex);
   if (!HeldByThisThread(WordOf(mutex))) {
     if (Kind(mutex) == PTHREAD_MUTEX_ERRORCHECK) return EPERM;
@@ -198,3 +204,16 @@ int pthread_mutex_unlock(pthread_mutex_t* mutex) noexcept {
 // NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace kata::sim
+
+// libstdc++'s own would stand between the solution's line and the report of a race.
+void std::condition_variable::notify_one() noexcept {
+  KATA_ENTER();
+  kata::sim::Simulating() ? kata::sim::Notify(native_handle(), 1)
+                          : pthread_cond_signal(native_handle());
+}
+
+void std::condition_variable::notify_all() noexcept {
+  KATA_ENTER();
+  kata::sim::Simulating() ? kata::sim::Notify(native_handle(), INT_MAX)
+                          : pthread_cond_broadcast(native_handle());
+}

@@ -21,8 +21,8 @@
 extern "C" {
 __attribute__((weak)) void __tsan_acquire(const void*);
 __attribute__((weak)) void __tsan_release(const void*);
-__attribute__((weak)) void __tsan_read1(const void*);
-__attribute__((weak)) void __tsan_write1(const void*);
+__attribute__((weak)) void __tsan_read1_pc(const void*, void*);
+__attribute__((weak)) void __tsan_write1_pc(const void*, void*);
 __attribute__((weak)) void __asan_load1(const void*);
 __attribute__((weak)) void AnnotateIgnoreWritesBegin(const char*, int);
 __attribute__((weak)) void AnnotateIgnoreWritesEnd(const char*, int);
@@ -158,13 +158,15 @@ void Release(const void* object) {
   if (__tsan_release != nullptr) __tsan_release(object);
 }
 
+constinit thread_local void* caller = nullptr;
+
 void NoteUse(const void* object) {
-  if (__tsan_read1 != nullptr) __tsan_read1(object);
+  if (__tsan_read1_pc != nullptr) __tsan_read1_pc(object, caller);
   if (__asan_load1 != nullptr) __asan_load1(object);
 }
 
 void NoteDestruction(const void* object) {
-  if (__tsan_write1 != nullptr) __tsan_write1(object);
+  if (__tsan_write1_pc != nullptr) __tsan_write1_pc(object, caller);
 }
 
 Unwatched::Unwatched() {

@@ -74,6 +74,9 @@ void CaptureStackOf(int tid, Stack& stack);  // Of a thread that may be blocked.
 void InstallHandlers();
 
 // Tell the sanitizer that this thread uses, or destroys, a lock or the like.
+// A call that does so begins with KATA_ENTER(), for the report to have the line that it came from.
+#define KATA_ENTER() static_cast<void>(::kata::sim::caller = __builtin_return_address(0))
+extern constinit thread_local void* caller;
 void NoteUse(const void* object);
 void NoteDestruction(const void* object);
 

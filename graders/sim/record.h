@@ -107,7 +107,8 @@ struct Record {
   Fault fault;
   Text<4096> message;
   Nanos time;
-  Nanos delay;  // On real threads: how long they were ready to run with no core to run on.
+  Nanos delay;          // On real threads: how long they were ready to run with no core to run on.
+  std::int64_t length;  // Of the failing run, in steps.
   int last_thread;
   int thread_count;
   int state_count;

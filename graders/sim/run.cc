@@ -10,9 +10,10 @@
 namespace kata::sim {
 
 void Init(Record& record, void (*end)()) {
+  const bool first = state.record == nullptr;
   state.record = &record;
   state.end = end;
-  state.cores = 3;
+  if (!first) return;
   InstallHandlers();
   // Small enough that the C library keeps many stacks for reuse. The sanitizer's state lives on
   // each stack too, so it has to be well above kMaxStackBytes.

@@ -26,7 +26,7 @@ struct Plan {
   int script_size = 0;
 };
 
-// Once per process, before any run. `end` is called after a failure is recorded, and must not
+// Before a series of runs. `end` is called after a failure is recorded, and must not
 // return.
 void Init(Record& record, void (*end)());
 

@@ -65,10 +65,12 @@ struct Barrier {
 extern "C" {
 
 int sem_wait(sem_t* semaphore) {
+  KATA_ENTER();
   return Simulating() ? WaitForPost(semaphore, kNever) : KATA_NEXT(sem_wait)(semaphore);
 }
 
 int sem_timedwait(sem_t* semaphore, const timespec* time) {
+  KATA_ENTER();
   return Simulating() ? WaitForPost(semaphore, Deadline(CLOCK_REALTIME, time))
                       : KATA_NEXT(sem_timedwait)(semaphore, time);
 }
@@ -89,6 +91,7 @@ int sem_getvalue(sem_t* semaphore, int* value) noexcept {
 }
 
 int sem_post(sem_t* semaphore) noexcept {
+  KATA_ENTER();
   Step(semaphore);
   NoteUse(semaphore);
   const int result = KATA_NEXT(sem_post)(semaphore);

@@ -130,12 +130,18 @@ Json::Value Grade(const Target& target, const GradeOptions& options) {
 }
 
 Json::Value FirstFailure(const Json::Value& grade) {
+  Json::Value first;
   for (const bool required : {true, false}) {
     for (const Json::Value& check : grade["checks"]) {
-      if (Failed(check) && Required(check) == required) return check;
+      if (!Failed(check) || Required(check) != required) continue;
+      const bool same_fault = first.isObject() && check["kind"] == first["kind"] &&
+                              (check["kind"] != "assertion" || check["rule"] == first["rule"]);
+      if (first.isNull() || (same_fault && check["steps"].asInt64() < first["steps"].asInt64()))
+        first = check;
     }
+    if (!first.isNull()) break;
   }
-  return {};
+  return first;
 }
 
 std::string BrokenRule(const Json::Value& check) {

@@ -23,8 +23,9 @@ inline constexpr std::uint64_t kMaxSeed = 1'000'000'000'000'000;
 
 Json::Value Grade(const Target& target, const GradeOptions& options);
 
-// The failure to explain: the first that counts, or else the first senior one. Null if there is
-// none.
+// The failure to explain: the first that counts, or else the first senior one; null if there is
+// none. Where several checks come upon the same kind of fault, it is the one with the shortest
+// schedule.
 Json::Value FirstFailure(const Json::Value& grade);
 
 // The rule that a failure is best explained by: a race breaks C1 whichever check comes upon it.

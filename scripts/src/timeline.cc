@@ -48,6 +48,18 @@ bool SameStep(const Row& a, const Row& b) {
   return a.thread == b.thread && a.place == b.place && a.effect == b.effect;
 }
 
+// A lock that is taken or dropped in the midst of a thread's turn tells nothing.
+std::vector<Row> WithoutQuietLocks(const std::vector<Row>& rows) {
+  std::vector<Row> kept;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const Row& row = rows[i];
+    const bool midst = i > 0 && i + 1 < rows.size() && rows[i - 1].thread == row.thread &&
+                       rows[i + 1].thread == row.thread;
+    if (!midst || !row.effect.empty() || row.atomic) kept.push_back(row);
+  }
+  return kept;
+}
+
 // A loop that polls or spins shows once.
 std::vector<Row> FoldRepeats(const std::vector<Row>& rows) {
   constexpr std::size_t kLongestCycle = 12;
@@ -110,8 +122,9 @@ Timeline FoldTrace(const Json::Value& trace, const Json::Value& check, const std
                            (!row.place.empty() || Width(rows.back().effect + effect) < 56);
     if (!continues) rows.push_back(row);
     AddEffect(rows.back(), effect);
+    rows.back().atomic = rows.back().atomic || op == "load" || op == "store";
   }
-  timeline.rows = FoldRepeats(rows);
+  timeline.rows = FoldRepeats(WithoutQuietLocks(rows));
   const std::string kind = check["kind"].asString();
   const bool everyones = kind == "deadlock" || kind == "leak";
   timeline.rows.push_back({.thread = everyones ? -1 : trace["last_thread"].asInt(),

@@ -17,7 +17,8 @@ struct Row {
   std::int64_t time = 0;
   std::string place;  // The line's number, after its file's name if that is a helper header.
   std::string code;
-  std::string effect;  // "wakes thread 2"
+  std::string effect;   // "wakes thread 2"
+  bool atomic = false;  // The line reads or writes an atomic.
   bool failing = false;
 };
 
