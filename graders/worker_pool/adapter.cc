@@ -13,19 +13,23 @@ namespace {
 template <typename Solution>
 class Adapter final : public Pool {
   KATA_REQUIRE("explicit WorkerPool(int workers)", std::constructible_from<Solution, int>);
-  KATA_REQUIRE("absl::Status Submit(Task task)", requires(Solution& s) {
-    { s.Submit(Task()) } -> std::convertible_to<absl::Status>;
-  });
-  KATA_REQUIRE("absl::Status SubmitWait(Task task)", requires(Solution& s) {
-    { s.SubmitWait(Task()) } -> std::convertible_to<absl::Status>;
-  });
-  KATA_REQUIRE("absl::Status Stop()", requires(Solution& s) {
-    { s.Stop() } -> std::convertible_to<absl::Status>;
-  });
-  KATA_REQUIRE("absl::Status StopWait()", requires(Solution& s) {
-    { s.StopWait() } -> std::convertible_to<absl::Status>;
-  });
-  static constexpr bool kHasStopWaitFor = requires(Solution& s, std::chrono::nanoseconds timeout) {
+  KATA_REQUIRE(
+      "absl::Status Submit(Task task)", requires(Solution& s) {
+        { s.Submit(Task()) } -> std::convertible_to<absl::Status>;
+      });
+  KATA_REQUIRE(
+      "absl::Status SubmitWait(Task task)", requires(Solution& s) {
+        { s.SubmitWait(Task()) } -> std::convertible_to<absl::Status>;
+      });
+  KATA_REQUIRE(
+      "absl::Status Stop()", requires(Solution& s) {
+        { s.Stop() } -> std::convertible_to<absl::Status>;
+      });
+  KATA_REQUIRE(
+      "absl::Status StopWait()", requires(Solution& s) {
+        { s.StopWait() } -> std::convertible_to<absl::Status>;
+      });
+  static constexpr bool kHasStopWaitFor = requires(Solution & s, std::chrono::nanoseconds timeout) {
     { s.StopWaitFor(timeout) } -> std::convertible_to<absl::Status>;
   };
 

@@ -1,0 +1,393 @@
+// The required rules of a running pool: W1 to W4.
+
+#include <chrono>
+#include <functional>
+#include <optional>
+
+#include "absl/status/status.h"
+#include "harness/check.h"
+#include "kata/pool_errors.h"
+#include "worker_pool/interface.h"
+#include "worker_pool/pieces.h"
+
+namespace kata::grader {
+namespace {
+
+// ---- W1 ----
+
+KATA_CHECK(W1, kRequired, ABurstFillsEveryWorkerAndNoMore, .schedules = 30) {
+  const int workers = OneOf({2, 2, 3});
+  Counter ran("warm-up tasks run");
+  HeldTasks held;
+  Subject<Pool> pool(workers);
+  if (Pick(2) == 0) {
+    Accept(*pool, Counting(ran));
+    EXPECT_TRUE(ran.Reaches(1)) << "expected an idle pool to run a task, but it never started";
+  }
+  MaybeSettle();
+  held.SubmitTo(*pool, workers + Pick(2));
+  held.ExpectExactlyRunning(workers);
+  held.Release();
+  Finish(*pool);
+}
+
+KATA_CHECK(W1, kRequired, RacingSubmittersShareTheLimit, .schedules = 60) {
+  const int workers = OneOf({1, 1, 2});
+  HeldTasks held;
+  Subject<Pool> pool(workers);
+  held.SubmitTo(*pool, Pick(workers));
+  Settle();
+  Pending other = Begin(*pool, EitherSubmit(), held.Make());
+  held.SubmitTo(*pool, workers);
+  held.ExpectExactlyRunning(workers);
+  held.Release();
+  other.Result().IgnoreError();
+  Finish(*pool);
+}
+
+KATA_CHECK(W1, kRequired, ABacklogFillsEveryWorkerAndNoMore, .schedules = 25) {
+  const int workers = OneOf({1, 2, 2});
+  HeldTasks first;
+  HeldTasks second;
+  Subject<Pool> pool(workers);
+  first.Occupy(*pool, workers);
+  if (Pick(2) == 0) first.Release();
+  second.SubmitTo(*pool, workers + Pick(3));
+  first.Release();
+  second.ExpectExactlyRunning(workers);
+  second.Release();
+  Finish(*pool);
+}
+
+KATA_CHECK(W1, kRequired, TheLimitIsTheSameWhileFinishing, .schedules = 12) {
+  const int workers = OneOf({1, 2, 2});
+  HeldTasks first;
+  HeldTasks second;
+  Subject<Pool> pool(workers);
+  first.SubmitTo(*pool, workers);
+  second.SubmitTo(*pool, workers + 1);
+  const Pending stop = Begin(*pool, kStopWait);
+  Settle();
+  first.AwaitRunning(workers);
+  first.Release();
+  second.ExpectExactlyRunning(workers);
+  second.Release();
+}
+
+KATA_CHECK(W1, kRequired, ALargePoolKeepsItsSizeThroughLongWaits, .calm = true) {
+  constexpr int kWorkers = 17;
+  HeldTasks held;
+  Subject<Pool> pool(kWorkers);
+  SleepVeryLong();
+  held.SubmitTo(*pool, 4 * kWorkers);
+  held.AwaitRunning(kWorkers);
+  SleepVeryLong();
+  held.ExpectExactlyRunning(kWorkers);
+  held.Release();
+  Finish(*pool);
+}
+
+KATA_CHECK(W1, kRequired, ZeroOrLessMeansAWorkerPerCore, .calm = true, .simulated_only = true) {
+  constexpr int kCores = 5;
+  SetCores(kCores);
+  for (const int workers : {0, -1, -7}) {
+    HeldTasks held;
+    Subject<Pool> pool(workers);
+    held.SubmitTo(*pool, kCores + 2);
+    held.AwaitRunning(kCores);
+    SleepFor(kAllowance);
+    held.ExpectExactlyRunning(kCores);
+    held.Release();
+    Finish(*pool);
+  }
+}
+
+KATA_CHECK(W1, kRequired, AnUnknownCoreCountStillGivesAWorker, .simulated_only = true) {
+  SetCores(0);
+  for (const int workers : {0, -1}) {
+    Counter ran("tasks run");
+    Subject<Pool> pool(workers);
+    Accept(*pool, Counting(ran));
+    EXPECT_TRUE(ran.Reaches(1)) << "expected WorkerPool(" << workers << ") to have a worker when "
+                                << "hardware_concurrency() is 0, but its task never started";
+    Finish(*pool);
+  }
+}
+
+// ---- W2 ----
+
+KATA_CHECK(W2, kRequired, SubmitAndSubmitWaitShareOneOrder, .schedules = 12) {
+  Counter started("tasks started");
+  HeldTasks held;
+  Subject<Pool> pool(1);
+  held.Occupy(*pool, 1);
+  Accept(*pool, Numbered(started, 1));
+  const Pending second = Begin(*pool, kSubmitWait, Numbered(started, 2));
+  Settle();
+  const Pending third = Begin(*pool, EitherSubmit(), Numbered(started, 3));
+  Settle();
+  for (const int number : {4, 5}) Accept(*pool, Numbered(started, number));
+  std::optional<Caller> stopper;
+  if (Pick(2) == 0) stopper.emplace("stopper", [&] { Finish(*pool); });
+  Settle();
+  held.Release();
+  ExpectAllRun(started, 5);
+  if (!stopper) Finish(*pool);
+}
+
+KATA_CHECK(W2, kRequired, ANewTaskDoesNotOvertakeWhenTheWorkerIsFree, .schedules = 25) {
+  Counter started("tasks started");
+  Subject<Pool> pool(1);
+  int submitted = 0;
+  for (int round = 0; round < 2; ++round) {
+    Settle();
+    for (int i = 1 + Pick(3); i > 0; --i) Accept(*pool, Numbered(started, ++submitted));
+    const SubmitCall submit = EitherSubmit();
+    ExpectStatus(submit.name, "on a running pool", submit(*pool, Numbered(started, ++submitted)),
+                 absl::OkStatus());
+    ExpectAllRun(started, submitted);
+  }
+  Finish(*pool);
+}
+
+// Each task submits two more, so a ring buffer has to grow while it is wrapped round.
+KATA_CHECK(W2, kRequired, OrderSurvivesAQueueThatGrowsAsItDrains, .calm = true) {
+  constexpr int kTasks = 2100;
+  Counter submitted("tasks submitted");
+  Counter started("tasks started");
+  Counter finished("tasks finished");
+  std::function<void()> submit_next;
+  Subject<Pool> pool(1);
+  submit_next = [&] {
+    Accept(*pool, [&, number = submitted.Add()] {
+      TakeTurn(started, number);
+      PassIfTooSlowToDrain();
+      for (int i = 0; i < 2 && submitted.value() < kTasks && BacklogMayGrow(); ++i) submit_next();
+      finished.Add();
+      return absl::OkStatus();
+    });
+  };
+  submit_next();
+  for (int task = 1; task <= submitted.value(); ++task) ExpectAllRun(finished, task);
+  Finish(*pool);
+}
+
+// Each task arrives just as a worker is done with the one before, and is about to sleep.
+KATA_CHECK(W2, kRequired, EachTaskRunsOnceWithoutFurtherCalls, .schedules = 60) {
+  constexpr int kTasks = 4;
+  Counter ran("tasks run");
+  Subject<Pool> pool(OneOf({1, 1, 2}));
+  for (int task = 1; task <= kTasks; ++task) {
+    if (task == 3) Settle();
+    Accept(*pool, Numbered(ran, task));
+    ExpectAllRun(ran, task);
+  }
+  Finish(*pool);
+}
+
+KATA_CHECK(W2, kRequired, AFreeWorkerRunsWhatTheBusyOnesCannot, .schedules = 12) {
+  const int workers = OneOf({2, 3});
+  Counter ran("tasks run");
+  HeldTasks held;
+  Subject<Pool> pool(workers);
+  held.SubmitTo(*pool, workers - 1);
+  MaybeSettle();
+  for (int i = 0; i < 4; ++i) Accept(*pool, Counting(ran));
+  ExpectAllRun(ran, 4);
+  held.Release();
+  Finish(*pool);
+  EXPECT_EQ(ran.value(), 4) << "expected 4 tasks to run once each, but saw " << ran.value()
+                            << " runs";
+}
+
+// A worker that leaves after an idle time of its own choosing does so as the next task arrives.
+KATA_CHECK(W2, kRequired, ATaskRunsAsAnIdleTimeoutEnds, .schedules = 20, .simulated_only = true) {
+  Counter ran("tasks run");
+  Subject<Pool> pool(1);
+  for (int task = 1; task <= 4; ++task) {
+    SleepUntilNextTimer(std::chrono::hours(1));
+    Accept(*pool, Numbered(ran, task));
+    ExpectAllRun(ran, task);
+  }
+  Finish(*pool);
+}
+
+// ---- W3 ----
+
+KATA_CHECK(W3, kRequired, SubmitReturnsWhileEveryWorkerIsHeld, .schedules = 10) {
+  const int workers = OneOf({1, 2});
+  const int tasks = workers + 3;
+  Counter returned("Submit calls returned");
+  HeldTasks held;
+  Subject<Pool> pool(workers);
+  std::optional<Caller> waiter;
+  if (Pick(2) == 0) waiter.emplace("waiter", [&] { pool->SubmitWait(held.Make()).IgnoreError(); });
+  Settle();
+  Caller submitter("submitter", [&] {
+    for (int i = 0; i < tasks; ++i) {
+      held.SubmitTo(*pool, 1);
+      returned.Add();
+    }
+  });
+  EXPECT_TRUE(Climbs(returned, tasks)) << "expected Submit to return while the tasks were held, "
+                                       << "but call " << returned.value() + 1 << " did not";
+  held.Release();
+  waiter.reset();
+  Finish(*pool);
+}
+
+KATA_CHECK(W3, kRequired, ATaskSubmitsWithoutWaiting, .schedules = 10) {
+  const int workers = OneOf({1, 2});
+  Counter returned("Submit calls returned");
+  HeldTasks held;
+  Subject<Pool> pool(workers);
+  held.Occupy(*pool, workers - 1);
+  const Pending parent = Begin(*pool, EitherSubmit(), [&] {
+    returned.Add();
+    for (int i = 0; i < 3; ++i) {
+      held.SubmitTo(*pool, 1);
+      returned.Add();
+    }
+    return absl::OkStatus();
+  });
+  EXPECT_TRUE(Climbs(returned, 4)) << "expected a task to start and call Submit three times with "
+                                   << "no worker free, but it did not get that far";
+  held.Release();
+  EXPECT_TRUE(parent.Returns()) << "expected the call that submitted the task to return, but it "
+                                << "was still waiting a second after the task had ended";
+  Finish(*pool);
+}
+
+// Submits `size` tasks behind the held worker, from a thread or from the held task, and runs them.
+void QueueABacklog(int size, bool from_a_task) {
+  Counter accepted("tasks accepted");
+  Counter filled("backlogs complete");
+  Counter ran("tasks run");
+  HeldTasks held;
+  Subject<Pool> pool(1);
+  const auto fill = [&] {
+    for (int i = 0; i < size && BacklogMayGrow(); ++i) {
+      const absl::Status status = pool->Submit([&ran] {
+        PassIfTooSlowToDrain();
+        ran.Add();
+        return absl::OkStatus();
+      });
+      EXPECT_TRUE(status.ok()) << "expected the queue to have no bound, but with " << i
+                               << " tasks waiting Submit returned " << Describe(status);
+      accepted.Add();
+    }
+    filled.Add();
+    return absl::OkStatus();
+  };
+  if (!from_a_task) held.Occupy(*pool, 1);
+  const Pending filler("submitter", [&] { return from_a_task ? pool->Submit(fill) : fill(); });
+  for (int seen = -1; !filled.Reaches(1); seen = accepted.value()) {
+    EXPECT_GT(accepted.value(), seen)
+        << "expected Submit never to wait, but it blocked with " << seen << " tasks waiting";
+  }
+  held.Release();
+  while (ran.value() < accepted.value() && BacklogMayGrow()) {
+    const int done = ran.value();
+    EXPECT_TRUE(done == accepted.value() || ran.Reaches(done + 1))
+        << "expected all " << accepted.value() << " queued tasks to run, but only " << done
+        << " did";
+  }
+  Finish(*pool, kStop);
+}
+
+// The size is past 2^14, a tempting capacity just above the rule's 10,000.
+KATA_CHECK(W3, kRequired, MoreThanTenThousandTasksCanWait, .calm = true, .simulated_only = true) {
+  QueueABacklog(16'500, /*from_a_task=*/false);
+}
+
+KATA_CHECK(W3, kRequired, ATaskCanQueueABacklog, .calm = true) {
+  QueueABacklog(Simulated() ? 10'100 : 1'100, /*from_a_task=*/true);
+}
+
+// ---- W4 ----
+
+// The pool's own errors are among the statuses: coming from a task, they mean nothing to the pool.
+KATA_CHECK(W4, kRequired, SubmitWaitReturnsTheStatusOfItsFinishedTask, .schedules = 40) {
+  Counter ran("tasks run");
+  Subject<Pool> pool(OneOf({1, 1, 2}));
+  for (int task = 1; task <= 3; ++task) {
+    const absl::Status status = OneOf({absl::OkStatus(), TaskError(task), TaskError(task),
+                                       ErrPoolStopping(), ErrPoolStopped(), ErrTaskRejected()});
+    MaybeSettle();
+    const absl::Status seen = pool->SubmitWait(Counting(ran, status));
+    EXPECT_EQ(ran.value(), task) << "expected " << task << " task(s) to have run when SubmitWait "
+                                 << "returned " << Describe(seen) << ", but saw " << ran.value();
+    ExpectStatus("SubmitWait", "on a running pool", seen, status);
+  }
+  Finish(*pool);
+}
+
+KATA_CHECK(W4, kRequired, EachWaiterGetsItsOwnStatusAndWaitsForNoOther, .schedules = 20) {
+  HeldTasks slow;
+  HeldTasks quick;
+  Subject<Pool> pool(2);
+  Pending first = Begin(*pool, kSubmitWait, slow.Make(TaskError(1)));
+  slow.AwaitRunning(1);
+  Pending second = Begin(*pool, kSubmitWait, quick.Make(TaskError(2)));
+  quick.AwaitRunning(1);
+  slow.SubmitTo(*pool, Pick(3));
+  Settle();
+  quick.Release();
+  EXPECT_TRUE(second.Returns()) << "expected SubmitWait to return when its own task had finished, "
+                                << "but it went on waiting while another task was held";
+  ExpectStatus("SubmitWait", "for task 2", second.Result(), TaskError(2));
+  EXPECT_FALSE(first.returned()) << "expected SubmitWait to wait for its task, but it returned "
+                                 << Describe(first.Result()) << " while the task was held";
+  slow.Release();
+  ExpectStatus("SubmitWait", "for task 1", first.Result(), TaskError(1));
+  Finish(*pool);
+}
+
+KATA_CHECK(W4, kRequired, RacingWaitersDoNotSwapStatuses, .schedules = 40) {
+  Counter ran("tasks run");
+  Subject<Pool> pool(OneOf({1, 1, 2}));
+  Settle();
+  Pending other = Begin(*pool, kSubmitWait, Counting(ran, TaskError(1)));
+  ExpectStatus("SubmitWait", "for task 2", pool->SubmitWait(Counting(ran, TaskError(2))),
+               TaskError(2));
+  ExpectStatus("SubmitWait", "for task 1", other.Result(), TaskError(1));
+  Finish(*pool);
+}
+
+KATA_CHECK(W4, kRequired, SubmitWaitOutlastsALongQueueAndALongTask, .calm = true) {
+  HeldTasks ahead;
+  HeldTasks own;
+  Subject<Pool> pool(1);
+  ahead.Occupy(*pool, 1);
+  Pending waiter = Begin(*pool, kSubmitWait, own.Make(TaskError()));
+  for (HeldTasks* held : {&ahead, &own}) {
+    held->AwaitRunning(1);
+    SleepVeryLong();
+    EXPECT_FALSE(waiter.returned()) << "expected SubmitWait to wait however long its task takes, "
+                                    << "but it returned " << Describe(waiter.Result());
+    held->Release();
+  }
+  ExpectStatus("SubmitWait", "for a slow task", waiter.Result(), TaskError());
+  Finish(*pool);
+}
+
+KATA_CHECK(W4, kRequired, FailedTasksLeaveThePoolAsItWas, .schedules = 4) {
+  constexpr int kWorkers = 2;
+  Counter ran("tasks run");
+  HeldTasks held;
+  Subject<Pool> pool(kWorkers);
+  for (int task = 1; task <= 3; ++task) {
+    Accept(*pool, Counting(ran, TaskError()));
+    ExpectStatus("SubmitWait", "for a task that fails",
+                 pool->SubmitWait(Counting(ran, TaskError(task))), TaskError(task));
+  }
+  held.Occupy(*pool, kWorkers);
+  held.Release();
+  const StopCall stop = EitherStop();
+  ExpectStatus(stop.name, "after failed tasks", stop(*pool), absl::OkStatus());
+  EXPECT_EQ(ran.value(), 6) << "expected 6 failing tasks to run once each, but saw " << ran.value()
+                            << " runs";
+}
+
+}  // namespace
+}  // namespace kata::grader
