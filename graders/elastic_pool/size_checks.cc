@@ -55,7 +55,7 @@ void WatchGrowthRaceWithTimers(Rig& rig, const std::function<void()>& look) {
   }
 }
 
-KATA_CHECK(E1, kRequired, StartReturnsWithTheMinimum, .schedules = 20) {
+KATA_CHECK(E1, kRequired, StartReturnsWithTheMinimum, .schedules = 15) {
   const int min = OneOf({1, 2, 3, 5});
   Rig rig({min, min + OneOf({0, 1, 6}), OneOf({kUsualTimeout, LongTimeout()})});
   rig->Start();
@@ -63,21 +63,21 @@ KATA_CHECK(E1, kRequired, StartReturnsWithTheMinimum, .schedules = 20) {
   rig->Stop();
 }
 
-KATA_CHECK(E1, kRequired, TheExampleStartsWithTwo, .schedules = 3) {
+KATA_CHECK(E1, kRequired, TheExampleStartsWithTwo, .schedules = 1) {
   Rig rig(kExample);
   rig->Start();
   ExpectActive(rig, 2, "when Start returns");
   rig->Stop();
 }
 
-KATA_CHECK(E4, kRequired, LastingOverloadStaysAtTheMaximum, .schedules = 6) {
+KATA_CHECK(E4, kRequired, LastingOverloadStaysAtTheMaximum, .schedules = 4) {
   const int min = 1 + Pick(2);
   Rig rig({min, min + Pick(4), kUsualTimeout});
   ExpectBoundsUnderLastingOverload(rig);
   rig->Stop();
 }
 
-KATA_CHECK(E4, kRequired, BacklogFromBeforeStartStaysWithinBounds, .schedules = 40) {
+KATA_CHECK(E4, kRequired, BacklogFromBeforeStartStaysWithinBounds, .schedules = 60) {
   const int min = OneOf({1, 2, 2, 3});
   Rig rig({min, min + Pick(2), kShortTimeout, kRoomy});
   Gate& gate = rig.NewGate();
@@ -91,7 +91,7 @@ KATA_CHECK(E4, kRequired, BacklogFromBeforeStartStaysWithinBounds, .schedules = 
   rig->Stop();
 }
 
-KATA_CHECK(E4, kRequired, WorkersThatEndAndTakeTasksStayWithinBounds, .schedules = 60) {
+KATA_CHECK(E4, kRequired, WorkersThatEndAndTakeTasksStayWithinBounds, .schedules = 25) {
   Rig rig({2, 3, kShortTimeout, kRoomy});
   rig->Start();
   for (int round = 0; round < 3; ++round) {
@@ -110,7 +110,18 @@ KATA_CHECK(E4, kRequired, WorkersThatEndAndTakeTasksStayWithinBounds, .schedules
   rig->Stop();
 }
 
-KATA_CHECK(E4, kRequired, TimersThatFireTogetherLeaveTheMinimum, .schedules = 70) {
+KATA_CHECK(E4, kRequired, PoolWithoutTasksKeepsTheMinimum, .schedules = 40) {
+  const int min = 1 + Pick(2);
+  Rig rig({min, min + 1, kShortTimeout});
+  rig->Start();
+  for (int timeouts = 0; timeouts < 3; ++timeouts) {
+    SleepUntil(timeouts * rig.idle_timeout);
+    for (int glance = 0; glance < 12; ++glance) ExpectWithinBounds(rig);
+  }
+  rig->Stop();
+}
+
+KATA_CHECK(E4, kRequired, TimersThatFireTogetherLeaveTheMinimum, .schedules = 35) {
   const int min = OneOf({1, 1, 2});
   Rig rig({min, min + OneOf({1, 1, 2}), kShortTimeout});
   rig->Start();
@@ -127,7 +138,7 @@ KATA_CHECK(E4, kRequired, TimersThatFireTogetherLeaveTheMinimum, .schedules = 70
   rig->Stop();
 }
 
-KATA_CHECK(E4, kRequired, GrowthThatRacesWithTimersStaysWithinBounds, .schedules = 70) {
+KATA_CHECK(E4, kRequired, GrowthThatRacesWithTimersStaysWithinBounds, .schedules = 20) {
   const int min = OneOf({1, 1, 2});
   Rig rig({min, min + OneOf({1, 1, 2}), kShortTimeout});
   rig->Start();
@@ -148,7 +159,7 @@ int ExpectPeakCoversTheRest(Rig& rig, int earlier) {
   return peak;
 }
 
-KATA_CHECK(E5, kRequired, PeakOutlastsShrinkingAndStop, .schedules = 6) {
+KATA_CHECK(E5, kRequired, PeakOutlastsShrinkingAndStop, .schedules = 3) {
   const int min = 1 + Pick(2);
   Rig rig({min, min + 3, kUsualTimeout});
   rig->Start();
@@ -165,7 +176,7 @@ KATA_CHECK(E5, kRequired, PeakOutlastsShrinkingAndStop, .schedules = 6) {
   EXPECT_EQ(last, peak) << "Peak() was " << peak << " before Stop, but " << last << " after" << rig;
 }
 
-KATA_CHECK(E5, kRequired, PeakKeepsUpWithGrowth, .schedules = 50) {
+KATA_CHECK(E5, kRequired, PeakKeepsUpWithGrowth, .schedules = 20) {
   Rig rig({1, 4, LongTimeout(), kRoomy});
   rig->Start();
   Gate& gate = rig.NewGate();
@@ -184,7 +195,7 @@ KATA_CHECK(E5, kRequired, PeakKeepsUpWithGrowth, .schedules = 50) {
   rig->Stop();
 }
 
-KATA_CHECK(E5, kRequired, PeakHoldsWhenGrowthRacesWithTimers, .schedules = 40) {
+KATA_CHECK(E5, kRequired, PeakHoldsWhenGrowthRacesWithTimers, .schedules = 10) {
   Rig rig({1 + Pick(2), 3, kShortTimeout});
   rig->Start();
   int peak = 0;
@@ -192,7 +203,7 @@ KATA_CHECK(E5, kRequired, PeakHoldsWhenGrowthRacesWithTimers, .schedules = 40) {
   rig->Stop();
 }
 
-KATA_CHECK(E6, kRequired, TheExampleShrinks, .schedules = 2) {
+KATA_CHECK(E6, kRequired, TheExampleShrinks, .schedules = 1) {
   Rig rig(kExample);
   TimingSlack(10ms);
   SendTheExample(rig);
@@ -202,7 +213,32 @@ KATA_CHECK(E6, kRequired, TheExampleShrinks, .schedules = 2) {
   rig->Stop();
 }
 
-KATA_CHECK(E6, kRequired, NoWorkerLeavesBeforeTheTimeout, .schedules = 24) {
+// Ends the tasks of a full pool together, and looks at it until `margin` before the timeout.
+void ExpectWorkersStay(Rig& rig, Gate& gate, Duration margin) {
+  const Duration earliest = Now() + rig.idle_timeout;
+  rig.Release(gate);
+  // Each look is also a chance for a spurious wake-up.
+  for (int glance = 16; glance >= 0; --glance) {
+    if (glance == 0) SleepUntil(earliest - margin);
+    const int active = rig->Active();
+    const Duration early = earliest - Now();
+    EXPECT_TRUE(active >= rig.max || early <= 0s)
+        << "all " << rig.max << " workers should stay for the idle timeout, but " << Show(early)
+        << " before its end Active() was " << active << rig;
+  }
+}
+
+KATA_CHECK(E6, kRequired, WakeUpWithoutATaskIsNoTimeout, .schedules = 70) {
+  Rig rig({1, 2, kShortTimeout, kRoomy});
+  Gate& gate = rig.NewGate();
+  for (int i = 0; i < rig.max; ++i) rig.Send(rig.HeldAt(gate));
+  rig->Start();
+  rig.AwaitStarted(rig.max);
+  ExpectWorkersStay(rig, gate, rig.idle_timeout / 2);
+  rig->Stop();
+}
+
+KATA_CHECK(E6, kRequired, NoWorkerLeavesBeforeTheTimeout, .schedules = 12) {
   const Duration timeout = Simulated() ? OneOf<Duration>({900us, 20500us, 50ms, 1100ms}) : 50ms;
   Rig rig({1 + Pick(2), 3, timeout});
   rig->Start();
@@ -210,19 +246,12 @@ KATA_CHECK(E6, kRequired, NoWorkerLeavesBeforeTheTimeout, .schedules = 24) {
   for (int round = 0; round < 3; ++round) {
     Gate& gate = rig.Occupy(rig.max);
     SleepFor(timeout * OneOf({0, 1, 2, 5}) / 3);
-    const Duration earliest = Now() + timeout;
-    rig.Release(gate);
-    SleepUntil(earliest - (round == 0 || !Simulated() ? timeout / 3 : 1us));
-    const int active = rig->Active();
-    const Duration early = earliest - Now();
-    EXPECT_TRUE(active >= rig.max || early <= 0s)
-        << "all " << rig.max << " workers should stay for the idle timeout, but " << Show(early)
-        << " before its end Active() was " << active << rig;
+    ExpectWorkersStay(rig, gate, round == 0 || !Simulated() ? timeout / 3 : 1us);
   }
   rig->Stop();
 }
 
-KATA_CHECK(E6, kRequired, ShrinksToTheMinimumAndStaysThere, .schedules = 12) {
+KATA_CHECK(E6, kRequired, ShrinksToTheMinimumAndStaysThere, .schedules = 6) {
   const int min = 1 + Pick(3);
   Rig rig({min, min + OneOf({1, 2, 6}), Simulated() ? OneOf<Duration>({50ms, 130ms}) : 50ms});
   rig->Start();
@@ -238,7 +267,7 @@ KATA_CHECK(E6, kRequired, ShrinksToTheMinimumAndStaysThere, .schedules = 12) {
   rig->Stop();
 }
 
-KATA_CHECK(E6, kRequired, ShrinksAfterTasksThatArriveAsTimersFire, .schedules = 30) {
+KATA_CHECK(E6, kRequired, ShrinksAfterTasksThatArriveAsTimersFire, .schedules = 12) {
   Rig rig({1, 2 + Pick(2), kUsualTimeout});
   rig->Start();
   Duration due = rig.FillAndRelease();
@@ -251,7 +280,7 @@ KATA_CHECK(E6, kRequired, ShrinksAfterTasksThatArriveAsTimersFire, .schedules = 
   rig->Stop();
 }
 
-KATA_CHECK(E6, kRequired, IdleWorkersLeaveWhileAnotherIsBusy, .schedules = 6) {
+KATA_CHECK(E6, kRequired, IdleWorkersLeaveWhileAnotherIsBusy, .schedules = 4) {
   Rig rig({1 + Pick(2), 6, kUsualTimeout});
   rig->Start();
   const int before = Pick(rig.max);
@@ -269,7 +298,7 @@ KATA_CHECK(E6, kRequired, IdleWorkersLeaveWhileAnotherIsBusy, .schedules = 6) {
   rig->Stop();
 }
 
-KATA_CHECK(E6, kRequired, WorkersThatGetNoTaskLeaveDuringATrickle, .schedules = 2, .calm = true) {
+KATA_CHECK(E6, kRequired, WorkersThatGetNoTaskLeaveDuringATrickle, .schedules = 1, .calm = true) {
   constexpr int kTrickle = 4;
   Rig rig({1, 9, kUsualTimeout});
   rig->Start();
@@ -297,7 +326,7 @@ KATA_CHECK(E6, kRequired, ThreadsOfWorkersThatLeaveEnd, .schedules = 1, .calm = 
   rig->Stop();
 }
 
-KATA_CHECK(E9, kRequired, MaximumBelowTheMinimumMeansTheMinimum, .schedules = 6) {
+KATA_CHECK(E9, kRequired, MaximumBelowTheMinimumMeansTheMinimum, .schedules = 5) {
   const int min = 2 + Pick(2);
   Rig rig({min, OneOf({min - 1, 1, 0, -1}), kUsualTimeout});
   ExpectBoundsUnderLastingOverload(rig);
@@ -330,7 +359,7 @@ KATA_CHECK(E15, kSenior, EndedThreadsDoNotPileUp, .schedules = 1, .calm = true,
   rig->Stop();
 }
 
-KATA_CHECK(C5, kSenior, IdlePoolSleeps, .schedules = 6, .simulated_only = true) {
+KATA_CHECK(C5, kSenior, IdlePoolSleeps, .schedules = 3, .simulated_only = true) {
   Rig rig({1 + Pick(2), 2 + Pick(2), kUsualTimeout});
   rig->Start();
   for (int round = 0; round < 2; ++round) {

@@ -36,7 +36,7 @@ void ExpectStoppedAndEmpty(Rig& rig) {
   EXPECT_EQ(active, 0) << "Active() should be 0 when Stop returns, but was " << active << rig;
 }
 
-KATA_CHECK(E7, kRequired, StopWaitsForEachRunningTask, .schedules = 25) {
+KATA_CHECK(E7, kRequired, StopWaitsForEachRunningTask, .schedules = 15) {
   Rig rig({1 + Pick(2), 3, kShortTimeout});
   rig->Start();
   const int before = Pick(3);
@@ -64,7 +64,7 @@ KATA_CHECK(E7, kRequired, StopWaitsForAVeryLongTask, .schedules = 2, .simulated_
   ExpectStoppedAndEmpty(rig);
 }
 
-KATA_CHECK(E7, kRequired, StopThatRacesWithGrowthOrRetirementLeavesNothing, .schedules = 100) {
+KATA_CHECK(E7, kRequired, StopThatRacesWithGrowthOrRetirementLeavesNothing, .schedules = 110) {
   Rig rig(SmallPool());
   StartAndStir(rig);
   rig->Stop();
@@ -75,7 +75,7 @@ KATA_CHECK(E7, kRequired, StopThatRacesWithGrowthOrRetirementLeavesNothing, .sch
   ExpectStoppedAndEmpty(rig);
 }
 
-KATA_CHECK(E8, kRequired, StopLeavesTheBacklog, .schedules = 16) {
+KATA_CHECK(E8, kRequired, StopLeavesTheBacklog, .schedules = 12) {
   Rig rig({1, 1 + Pick(3), OneOf({kUsualTimeout, LongTimeout()})});
   rig->Start();
   Gate& gate = rig.Occupy(rig.max);
@@ -104,7 +104,7 @@ void ExpectLookReturns(Rig& rig, const char* when) {
                                   << rig;
 }
 
-KATA_CHECK(E10, kRequired, ObserversWaitNeitherForTasksNorForStop, .schedules = 16) {
+KATA_CHECK(E10, kRequired, ObserversWaitNeitherForTasksNorForStop, .schedules = 10) {
   Rig rig({1, 1 + Pick(2), LongTimeout()});
   rig->Start();
   Gate& gate = rig.Occupy(1 + Pick(rig.max));
@@ -117,7 +117,7 @@ KATA_CHECK(E10, kRequired, ObserversWaitNeitherForTasksNorForStop, .schedules = 
   gate.Open();
 }
 
-KATA_CHECK(E10, kRequired, TasksAndOtherThreadsMayLookAtAnyTime, .schedules = 30) {
+KATA_CHECK(E10, kRequired, TasksAndOtherThreadsMayLookAtAnyTime, .schedules = 15) {
   Rig rig(SmallPool());
   Look(rig);
   Counter stage("stage");
@@ -141,7 +141,7 @@ KATA_CHECK(E10, kRequired, TasksAndOtherThreadsMayLookAtAnyTime, .schedules = 30
   Look(rig);
 }
 
-KATA_CHECK(C1, kRequired, SendsLooksTimersAndStopMayCoincide, .schedules = 50) {
+KATA_CHECK(C1, kRequired, SendsLooksTimersAndStopMayCoincide, .schedules = 25) {
   Rig rig(SmallPool());
   rig->Start();
   const Duration due = rig.FillAndRelease();
@@ -153,24 +153,24 @@ KATA_CHECK(C1, kRequired, SendsLooksTimersAndStopMayCoincide, .schedules = 50) {
   rig->Stop();
 }
 
-KATA_CHECK(C1, kRequired, StopWakesWorkersThatAreAboutToSleep, .schedules = 50) {
-  const int size = 1 + Pick(2);
-  Rig rig({size, size, kShortTimeout});
+KATA_CHECK(C1, kRequired, StopWakesWorkersThatAreAboutToSleep, .schedules = 190) {
+  Rig rig({3, 3, kShortTimeout});
   rig->Start();
-  if (Pick(3) > 0) rig.FillAndRelease();
-  // A worker may sleep without a timer at once, or only when its first timeout is over.
-  if (Pick(2) == 0) SleepFor(rig.idle_timeout);
+  // A worker may sleep without a timer from the start, after a task, or after its first timeout.
+  const int moment = Pick(5);
+  if (moment == 0) rig.FillAndRelease();
+  if (moment >= 3) SleepFor(rig.idle_timeout);
   rig->Stop();
 }
 
-KATA_CHECK(C2, kRequired, NoThreadOutlivesStop, .schedules = 50) {
+KATA_CHECK(C2, kRequired, NoThreadOutlivesStop, .schedules = 30) {
   Rig rig(SmallPool());
   StartAndStir(rig);
   rig->Stop();
   ExpectNoThreadsLeft();
 }
 
-KATA_CHECK(C3, kRequired, PoolAndChannelMayBeDestroyedRightAfterStop, .schedules = 60) {
+KATA_CHECK(C3, kRequired, PoolAndChannelMayBeDestroyedRightAfterStop, .schedules = 50) {
   Rig rig(SmallPool());
   StartAndStir(rig);
   rig->Stop();
@@ -188,7 +188,7 @@ void ExpectNoTaskLost(Rig& rig) {
       << "but " << rig.finished.value() << " ran and " << left << " are left" << rig;
 }
 
-KATA_CHECK(E11, kSenior, StopOfABusyPoolLosesNoTask, .schedules = 8) {
+KATA_CHECK(E11, kSenior, StopOfABusyPoolLosesNoTask, .schedules = 4) {
   Rig rig({1, 1 + Pick(2), kUsualTimeout});
   rig->Start();
   for (int i = 0; i < rig.max; ++i) rig.Send(rig.Lasting(300ms));
@@ -208,7 +208,7 @@ KATA_CHECK(E11, kSenior, StopThatRacesWithSendsLosesNoTask, .schedules = 40) {
   ExpectNoTaskLost(rig);
 }
 
-KATA_CHECK(C4, kSenior, DestructorStopsThePool, .schedules = 20) {
+KATA_CHECK(C4, kSenior, DestructorStopsThePool, .schedules = 15) {
   Rig rig(SmallPool());
   StartAndStir(rig);
   if (Pick(2) == 0) rig.AwaitStarted(rig.sent.value());

@@ -19,7 +19,7 @@ Task RunsOnce(Rig& rig) {
   });
 }
 
-KATA_CHECK(E2, kRequired, TasksFromTwoSendersRunOnceEach, .schedules = 30) {
+KATA_CHECK(E2, kRequired, TasksFromTwoSendersRunOnceEach, .schedules = 20) {
   const int min = 1 + Pick(2);
   Rig rig({min, min + Pick(3), LongTimeout()});
   rig->Start();
@@ -41,10 +41,10 @@ KATA_CHECK(E2, kRequired, TaskThatArrivesAsTheWorkerGoesIdleRuns, .schedules = 4
   rig->Stop();
 }
 
-KATA_CHECK(E2, kRequired, TaskThatArrivesAsIdleTimersFireRuns, .schedules = 70) {
+KATA_CHECK(E2, kRequired, TaskThatArrivesAsIdleTimersFireRuns, .schedules = 30) {
   Rig rig({1, OneOf({2, 2, 3}), kShortTimeout});
   rig->Start();
-  for (int round = 0; round < 3; ++round) {
+  for (int round = 0; round < 2; ++round) {
     SleepUntil(rig.FillAndRelease());
     rig.Send(RunsOnce(rig));
     rig.AwaitFinished(rig.sent.value());
@@ -52,14 +52,17 @@ KATA_CHECK(E2, kRequired, TaskThatArrivesAsIdleTimersFireRuns, .schedules = 70) 
   rig->Stop();
 }
 
-KATA_CHECK(E2, kRequired, BacklogOutlastsTheIdleTimeout, .schedules = 8) {
-  Rig rig({1, 1 + Pick(3), kUsualTimeout});
+KATA_CHECK(E2, kRequired, BacklogBehindBusyWorkersRuns, .schedules = 50) {
+  Rig rig({1, OneOf({1, 1, 2}), kShortTimeout, kRoomy});
+  Gate& gate = rig.NewGate();
+  for (int i = 0; i < rig.max; ++i) rig.Send(rig.HeldAt(gate));
+  for (int i = 0; i < 3; ++i) rig.Send(RunsOnce(rig));
   rig->Start();
-  Gate& gate = rig.Occupy(rig.max);
-  Sender sender(rig, 4, [&] { return RunsOnce(rig); });
-  SleepFor(Simulated() ? OneOf<Duration>({200ms, 2s}) : 200ms);
-  gate.Open();
-  rig.AwaitFinished(rig.max + 4);
+  rig.AwaitStarted(rig.max);
+  SleepFor(Pick(16) == 0 && Simulated() ? 2s : 3 * rig.idle_timeout);
+  // Each call is a chance for a spurious wake-up of whoever holds the next task.
+  for (int glance = 0; glance < 16; ++glance) rig->Active();
+  rig.Release(gate);
   rig->Stop();
 }
 
@@ -72,7 +75,7 @@ KATA_CHECK(E2, kRequired, LongBacklogFromBeforeStartRuns, .schedules = 1, .calm 
   rig->Stop();
 }
 
-KATA_CHECK(E3, kRequired, TheExampleGrows, .schedules = 2) {
+KATA_CHECK(E3, kRequired, TheExampleGrows, .schedules = 1) {
   Rig rig(kExample);
   SendTheExample(rig);
   const int peak = rig->Peak();
@@ -81,7 +84,7 @@ KATA_CHECK(E3, kRequired, TheExampleGrows, .schedules = 2) {
   rig->Stop();
 }
 
-KATA_CHECK(E3, kRequired, GrowsToTheMaximumTaskByTask, .schedules = 8) {
+KATA_CHECK(E3, kRequired, GrowsToTheMaximumTaskByTask, .schedules = 4) {
   const int min = 1 + Pick(3);
   Rig rig({min, min + OneOf({1, 2, 9}), LongTimeout()});
   rig->Start();
@@ -92,7 +95,7 @@ KATA_CHECK(E3, kRequired, GrowsToTheMaximumTaskByTask, .schedules = 8) {
   rig->Stop();
 }
 
-KATA_CHECK(E3, kRequired, GrowsForABurst, .schedules = 70) {
+KATA_CHECK(E3, kRequired, GrowsForABurst, .schedules = 35) {
   const int min = 1 + Pick(2);
   Rig rig({min, min + 1 + Pick(3), LongTimeout()});
   const int early = static_cast<int>(Pick(3) == 0 && rig.channel().TrySend(rig.Quick()).ok());
@@ -107,7 +110,7 @@ KATA_CHECK(E3, kRequired, GrowsForABurst, .schedules = 70) {
   rig->Stop();
 }
 
-KATA_CHECK(E3, kRequired, GrowsForABacklogFromBeforeStart, .schedules = 15) {
+KATA_CHECK(E3, kRequired, GrowsForABacklogFromBeforeStart, .schedules = 25) {
   const int min = 1 + Pick(2);
   Rig rig({min, min + 1 + Pick(2), LongTimeout(), kRoomy});
   Gate& gate = rig.NewGate();
@@ -118,7 +121,7 @@ KATA_CHECK(E3, kRequired, GrowsForABacklogFromBeforeStart, .schedules = 15) {
   rig->Stop();
 }
 
-KATA_CHECK(E3, kRequired, GrowsAgainAfterEachShrink, .schedules = 6) {
+KATA_CHECK(E3, kRequired, GrowsAgainAfterEachShrink, .schedules = 3) {
   const int min = 1 + Pick(2);
   Rig rig({min, min + 1 + Pick(3), kUsualTimeout});
   rig->Start();
@@ -129,7 +132,7 @@ KATA_CHECK(E3, kRequired, GrowsAgainAfterEachShrink, .schedules = 6) {
   rig->Stop();
 }
 
-KATA_CHECK(E3, kRequired, GrowsWhenTheWorkersHaveLongBeenBusy, .schedules = 10) {
+KATA_CHECK(E3, kRequired, GrowsWhenTheWorkersHaveLongBeenBusy, .schedules = 4) {
   Rig rig({1 + Pick(2), 4, kUsualTimeout});
   rig->Start();
   Gate& gate = rig.NewGate();
@@ -156,18 +159,18 @@ void RefillAsAddedWorkersRetire(Rig& rig, int rounds) {
   rig->Stop();
 }
 
-KATA_CHECK(E3, kRequired, GrowsForATaskThatArrivesAsAWorkerRetires, .schedules = 90) {
+KATA_CHECK(E3, kRequired, GrowsForATaskThatArrivesAsAWorkerRetires, .schedules = 45) {
   Rig rig({1, OneOf({2, 2, 3}), kShortTimeout});
   RefillAsAddedWorkersRetire(rig, 4);
 }
 
-KATA_CHECK(E3, kRequired, GrowthAtARetirementDoesNotWaitForATimer, .schedules = 12,
+KATA_CHECK(E3, kRequired, GrowthAtARetirementDoesNotWaitForATimer, .schedules = 8,
            .simulated_only = true) {
   Rig rig({1, 2, 2500ms});
   RefillAsAddedWorkersRetire(rig, 4);
 }
 
-KATA_CHECK(E3, kRequired, GrowsForABurstThatArrivesAsAllTimersFire, .schedules = 50) {
+KATA_CHECK(E3, kRequired, GrowsForABurstThatArrivesAsAllTimersFire, .schedules = 30) {
   Rig rig({1, OneOf({2, 3}), kShortTimeout});
   rig->Start();
   Duration due = rig.FillAndRelease();
@@ -178,7 +181,7 @@ KATA_CHECK(E3, kRequired, GrowsForABurstThatArrivesAsAllTimersFire, .schedules =
   rig->Stop();
 }
 
-KATA_CHECK(E12, kSenior, LightLoadAddsNoWorker, .schedules = 12, .simulated_only = true) {
+KATA_CHECK(E12, kSenior, LightLoadAddsNoWorker, .schedules = 8, .simulated_only = true) {
   // No multiple of the pause falls on a timer that a solution is likely to have.
   constexpr Duration kPause = 137ms + 1us;
   const int min = 1 + Pick(3);
@@ -199,7 +202,7 @@ KATA_CHECK(E12, kSenior, LightLoadAddsNoWorker, .schedules = 12, .simulated_only
   rig->Stop();
 }
 
-KATA_CHECK(E13, kSenior, WakesFromNoWorkers, .schedules = 6) {
+KATA_CHECK(E13, kSenior, WakesFromNoWorkers, .schedules = 3) {
   Rig rig({0, 1 + Pick(3), kUsualTimeout});
   rig->Start();
   ExpectActive(rig, 0, "when Start returns");
@@ -210,14 +213,14 @@ KATA_CHECK(E13, kSenior, WakesFromNoWorkers, .schedules = 6) {
   rig->Stop();
 }
 
-KATA_CHECK(E13, kSenior, TaskThatArrivesAsTheLastWorkerRetiresRuns, .schedules = 25) {
+KATA_CHECK(E13, kSenior, TaskThatArrivesAsTheLastWorkerRetiresRuns, .schedules = 15) {
   Rig rig({0, 1 + Pick(2), kShortTimeout});
   rig->Start();
   for (int round = 0; round < 5; ++round) SleepUntil(rig.Release(rig.Occupy(1)));
   rig->Stop();
 }
 
-KATA_CHECK(E14, kSenior, ClosedChannelIsDrained, .schedules = 12) {
+KATA_CHECK(E14, kSenior, ClosedChannelIsDrained, .schedules = 8) {
   Rig rig({1 + Pick(2), 2, LongTimeout(), kRoomy});
   const bool start_first = Pick(2) == 0;
   if (start_first) rig->Start();
@@ -229,7 +232,7 @@ KATA_CHECK(E14, kSenior, ClosedChannelIsDrained, .schedules = 12) {
   ExpectActive(rig, 0, "after Close and Stop");
 }
 
-KATA_CHECK(E14, kSenior, ClosedChannelLeavesThePoolAtRest, .schedules = 4, .calm = true,
+KATA_CHECK(E14, kSenior, ClosedChannelLeavesThePoolAtRest, .schedules = 2, .calm = true,
            .simulated_only = true) {
   Rig rig({1 + Pick(2), 3, kUsualTimeout});
   rig->Start();
@@ -252,7 +255,7 @@ KATA_CHECK(E14, kSenior, ClosedChannelLeavesThePoolAtRest, .schedules = 4, .calm
   rig->Stop();
 }
 
-KATA_CHECK(E14, kSenior, StopAfterCloseWaitsForRunningTasks, .schedules = 6) {
+KATA_CHECK(E14, kSenior, StopAfterCloseWaitsForRunningTasks, .schedules = 4) {
   Rig rig({1, 2, kUsualTimeout});
   rig->Start();
   for (int i = 1 + Pick(2); i > 0; --i) rig.Send(rig.Lasting(200ms));

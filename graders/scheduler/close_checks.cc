@@ -30,7 +30,7 @@ KATA_CHECK(S9, kRequired, CloseRightAfterEnqueueFinishesEveryJob, .schedules = 1
   TestProcessor processor(nullptr, FailOddJobs);
   Subject<JobScheduler> scheduler(processor, 1 + Pick(2));
   std::vector<JobId> ids = EnqueueJobs(*scheduler, Pick(2));
-  if (Pick(2) == 0) Settle();
+  if (Pick(2) == 0) RaceNextTimer();
   EnqueueMore(*scheduler, 1 + Pick(2), ids);
   if (Pick(3) == 0) processor.AwaitStarted(static_cast<int>(ids.size()));
   CloseAndExpectAllFinished(*scheduler, processor, ids);
@@ -86,6 +86,7 @@ KATA_CHECK(C1, kRequired, AWorkerThatIsGoingIdleMissesNeitherAJobNorClose, .sche
   for (int job = 0; job < jobs; ++job) {
     scheduler->Enqueue(PayloadOf(job));
     processed.at(job).Wait();
+    if (Pick(3) == 0) RaceNextTimer();
   }
   scheduler->Close();
   ExpectAllProcessed(processor, jobs, "Close");
@@ -110,6 +111,7 @@ KATA_CHECK(C3, kRequired, TheSchedulerMayBeDestroyedRightAfterClose, .schedules 
   Subject<JobScheduler> scheduler(processor, 1 + Pick(2));
   EnqueueJobs(*scheduler, jobs);
   if (Pick(2) == 0) processor.AwaitStarted(jobs);
+  if (Pick(4) == 0) RaceNextTimer();
   scheduler->Close();
   scheduler.DestroyNow();
 }

@@ -188,7 +188,7 @@ KATA_CHECK(S4, kRequired, EveryBurstReachesTheLimit, .schedules = 70) {
 
 KATA_CHECK(S4, kRequired, ABurstAtTheEndOfAnIdleTimeoutReachesTheLimit, .schedules = 50,
            .simulated_only = true) {
-  FillInWaves(1 + Pick(2), [] { SleepFor(OneOf({10ms, 50ms, 100ms})); });
+  FillInWaves(1 + Pick(2), RaceNextTimer);
 }
 
 KATA_CHECK(S4, kRequired, TheLimitIsReachedAgainAfterALongRest, .calm = true) {

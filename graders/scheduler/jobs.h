@@ -18,10 +18,13 @@ namespace kata::grader {
 
 using Outcome = absl::StatusOr<std::string>;
 
-// Under simulation, sleeps for longer than any timeout that a solution is likely to choose.
-inline void LetTimeoutsPass() {
-  SleepFor(Simulated() ? Duration(std::chrono::hours(2)) : std::chrono::milliseconds(50));
-}
+// Longer than any timeout that a solution is likely to choose.
+inline constexpr Duration kLongTime = std::chrono::hours(2);
+
+inline void LetTimeoutsPass() { SleepFor(Simulated() ? kLongTime : std::chrono::milliseconds(50)); }
+
+// What follows races with the solution's next timer, such as a worker's idle timeout, if it has one.
+inline void RaceNextTimer() { SleepUntilNextTimer(kLongTime); }
 
 // Some fit inside a std::string and some need the heap, since the two dangle in different ways.
 inline std::string PayloadOf(int job) {

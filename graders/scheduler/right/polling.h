@@ -1,6 +1,6 @@
 // Workers that look for a job every 20 ms, in a vector that is slow to take from the front of.
 //
-// Breaks: C4 C5 S11
+// Breaks: S11 C4 C5
 
 #ifndef KATA_SCHEDULER_H_
 #define KATA_SCHEDULER_H_

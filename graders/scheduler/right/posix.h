@@ -1,7 +1,7 @@
 // POSIX calls only. Jobs sit in an array under a read-write lock, an id is an index into it, and a
 // semaphore counts the jobs that wait. Close posts it once more for each worker.
 //
-// Breaks: C4 S11
+// Breaks: S11 C4
 
 #ifndef KATA_SCHEDULER_H_
 #define KATA_SCHEDULER_H_

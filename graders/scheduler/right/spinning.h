@@ -1,7 +1,7 @@
 // No mutex at all. Jobs form a linked list that only grows; workers spin to move a cursor along it,
 // and a job's atomic state publishes its outcome. A spin lock guards the index of ids.
 //
-// Breaks: C5 S11
+// Breaks: S11 C5
 
 #ifndef KATA_SCHEDULER_H_
 #define KATA_SCHEDULER_H_
