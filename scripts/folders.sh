@@ -6,6 +6,7 @@ base=$KATA_ROOT/.build
 release=
 if [[ -e $KATA_ROOT/installed || ! -w $KATA_ROOT ]]; then
   base=${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/kata
+  [[ $PWD != */work || ! -e progress.json ]] || : "${KATA_WORK:=$PWD}" # Already in there.
   : "${KATA_WORK:=$PWD/work}"
   [[ ! -e $KATA_ROOT/installed ]] || release=$(<"$KATA_ROOT/installed")
 fi

@@ -107,8 +107,9 @@ Kata FindKata(const std::string& name) {
     if (Folded(kata.name) == Folded(name)) return kata;
     names += (names.empty() ? "" : ", ") + kata.name;
   }
-  throw Refusal((name.empty() ? "name a kata" : "there is no kata '" + name + "'") +
-                ". The katas are: " + names);
+  std::string cause = name.empty() ? "name a kata" : "there is no kata '" + name + "'";
+  if (name.find_first_of("./") != std::string::npos) cause += "; name the kata before the file";
+  throw Refusal(cause + ". The katas are: " + names);
 }
 
 }  // namespace kata::cli

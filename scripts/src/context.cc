@@ -3,7 +3,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
-#include <functional>
 
 namespace kata::cli {
 namespace {
@@ -45,8 +44,10 @@ std::string Shown(const std::string& path) {
 }
 
 std::string Digest(const std::string& text) {
+  unsigned long long hash = 0xcbf29ce484222325;  // FNV-1a.
+  for (const unsigned char byte : text) hash = (hash ^ byte) * 0x100000001b3;
   char digest[17];
-  std::snprintf(digest, sizeof(digest), "%016zx", std::hash<std::string>()(text));
+  std::snprintf(digest, sizeof(digest), "%016llx", hash);
   return digest;
 }
 

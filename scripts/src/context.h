@@ -28,7 +28,8 @@ std::string Quoted(const std::string& text);
 // Relative to the current folder if it lies within it.
 std::string Shown(const std::string& path);
 
-// Sixteen characters that stand for `text` in a file's name.
+// Sixteen characters that stand for `text` in a file's name. The progress file holds some, so
+// they are the same in every release.
 std::string Digest(const std::string& text);
 
 }  // namespace kata::cli

@@ -1,13 +1,15 @@
 #include "diagnose.h"
 
+#include <algorithm>
 #include <cctype>
-#include <filesystem>
+#include <cstdio>
 #include <optional>
 #include <vector>
 
 #include "context.h"
 #include "support/files.h"
 #include "terminal.h"
+#include "wrong.h"
 
 namespace kata::cli {
 namespace {
@@ -27,7 +29,9 @@ struct Diagnostic {
 };
 
 std::vector<Diagnostic> ParseDiagnostics(const Target& target, const std::string& output) {
-  const std::string folder = std::filesystem::path(target.source).parent_path().string() + "/";
+  const auto beside = [](const std::string& file, const std::string& source) {
+    return file.starts_with(source.substr(0, source.rfind('/') + 1));
+  };
   std::vector<Diagnostic> all;
   for (const std::string& line : Lines(output)) {
     for (std::size_t colon = line.find(':'); line.starts_with('/') && colon != std::string::npos;
@@ -42,7 +46,9 @@ std::vector<Diagnostic> ParseDiagnostics(const Target& target, const std::string
                            Contains(one.file, "/include/absl/") ||
                            one.file.starts_with(RootFolder() + "/graders/") ||
                            one.file.starts_with(RootFolder() + "/katas/include/");
-      one.own = one.file == target.source || (one.file.starts_with(folder) && !library);
+      one.own = one.file == target.source ||
+                (!library &&
+                 (beside(one.file, target.source) || beside(one.file, RealPath(target.source))));
       all.push_back(one);
       break;
     }
@@ -76,12 +82,21 @@ std::string AtOwnLine(const Diagnostic& place, const std::string& text) {
 }
 
 bool Defines(const std::string& code, const std::string& name) {
-  return Contains(code, "class " + name) || Contains(code, "struct " + name);
+  for (const std::string& head : {"class " + name, "struct " + name}) {
+    for (const char* after : {" ", "{", ":", "\n"}) {
+      if (Contains(code, head + after)) return true;
+    }
+  }
+  return false;
+}
+
+bool LeavesABraceOpen(const std::string& code) {
+  return std::count(code.begin(), code.end(), '{') > std::count(code.begin(), code.end(), '}');
 }
 
 // The commonest reasons why a file is not a solution at all. Its text only words the message.
 std::string WhatTheFileIs(const Target& target, bool class_missing) {
-  const std::string code = ReadFile(target.source).value_or("");
+  std::string code = ReadFile(target.source).value_or("");
   const std::string wanted = "kata::" + target.kata.ClassName();
   if (code.find('\0') != std::string::npos) {
     return "the file is not UTF-8 text; if it is UTF-16, save it as UTF-8";
@@ -90,6 +105,7 @@ std::string WhatTheFileIs(const Target& target, bool class_missing) {
     return "the file is empty; it should define " + wanted + ". Has it been saved?";
   }
   if (!class_missing) return "";
+  code = WithoutComments(code);
   if (Defines(code, target.kata.ClassName())) {
     return "class " + target.kata.ClassName() +
            " is outside namespace kata; put it in `namespace kata { ... }`";
@@ -131,7 +147,9 @@ std::string ExplainCompileFailure(const Target& target, const std::string& diagn
     }
   }
   // An unclosed brace hides the class too, and then the braces are the news.
-  const std::string code = ReadFile(target.source).value_or("");
+  const std::string code = WithoutComments(ReadFile(target.source).value_or(""));
+  const std::string headline = std::string("the file does not compile") +
+                               (LeavesABraceOpen(code) ? "; it seems to leave a brace open" : "");
   class_missing = class_missing && !(broken && Contains(code, "namespace kata") &&
                                      Defines(code, target.kata.ClassName()));
   if (std::string what = WhatTheFileIs(target, class_missing); !what.empty()) return what;
@@ -140,13 +158,13 @@ std::string ExplainCompileFailure(const Target& target, const std::string& diagn
            " needs, as a public member," + lacking;
   }
   if (!own.empty()) {
-    std::string text = "the file does not compile\n";
+    std::string text = headline + "\n";
     for (const std::string& error : own) text += Indent(error, "  ");
     return Trim(text);
   }
   if (!foreign.empty()) {
-    return "the file does not match the interface, or leaves a brace open. Using it gave:\n  " +
-           Cut(foreign, 400);
+    return (LeavesABraceOpen(code) ? headline : "the file does not match the interface") +
+           ". Using it gave:\n  " + Cut(foreign, 400);
   }
   return "the compiler or the linker gave up (its limits are 15 s and 3 GiB):\n" +
          Indent(Cut(diagnostics, 1500), "  ");

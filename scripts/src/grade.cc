@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <ctime>
-#include <filesystem>
 
 #include "context.h"
 #include "grading.h"
@@ -20,47 +18,50 @@ namespace {
 
 std::string EndOfBugHunt(const Kata& kata, const std::string& bug) {
   for (const WrongSolution& wrong : WrongSolutions(kata)) {
-    if (wrong.name != bug) continue;
+    if (wrong.Id() != bug) continue;
     return "\n" + Paint(Ink::kBold, "You mended it. The defect broke rule " + wrong.rule + ":") +
            "\n" + Wrap(wrong.why, "  ");
   }
   return "\nYou mended it.\n";
 }
 
-std::string EndOfInterview(const Kata& kata, const Progress& progress) {
-  const std::int64_t left = progress.SecondsLeft();
-  return "\n" +
-         Paint(Ink::kBold, "Solved in " + Minutes(std::max<std::int64_t>(
-                                              0, std::time(nullptr) - progress.timed_start))) +
-         ", with " + (left >= 0 ? Minutes(left) + " to spare" : Minutes(-left) + " of overtime") +
+std::string EndOfInterview(const Kata& kata, std::int64_t taken, std::int64_t left) {
+  return "\n" + Paint(Ink::kBold, "Solved in " + Minutes(taken)) + ", with " +
+         (left >= 0 ? Minutes(left) + " to spare" : Minutes(-left) + " of overtime") +
          ". The interviewer's follow-up questions:\n\n" + Indent(kata.FollowUps(), "  ");
 }
 
 // Notes a grade of the user's own file, and returns what there is to say about the round.
 std::string NoteGrade(const Kata& kata, Json::Value& grade) {
+  const Json::Value failure = FirstFailure(grade);
   // One run on real threads says too little.
-  const bool passed = grade["verdict"] == "pass" && grade["mode"] == "simulated";
-  std::string news;
-  if (passed) {
+  const int level = grade["mode"] != "simulated" || failure["tier"] == "required"
+                        ? Progress::kNothing
+                    : failure.isNull() ? Progress::kSenior
+                                       : Progress::kRequired;
+  const bool passed = level != Progress::kNothing && grade["verdict"] == "pass";
+  Progress before = ReadProgress(kata);
+  if (level != Progress::kNothing) {
     UpdateProgress(kata, [&](Progress& progress) {
-      if (!progress.bug.empty()) {
-        news = EndOfBugHunt(kata, progress.bug);
-      } else {
-        progress.passed =
-            std::max<int>(progress.passed,
-                          FirstFailure(grade).isNull() ? Progress::kSenior : Progress::kRequired);
-        if (progress.Timed()) news = EndOfInterview(kata, progress);
-      }
+      before = progress;
+      if (progress.bug.empty()) progress.passed = std::max(progress.passed, level);
+      if (!passed) return;
+      progress.bug_mended = !progress.bug.empty();
       progress.timed_start = 0;
     });
-  } else if (const Progress progress = ReadProgress(kata); progress.Timed()) {
-    const std::int64_t left = progress.SecondsLeft();
-    grade["seconds_left"] = Json::Int64{left};
-    news = Paint(Ink::kYellow, left >= 0 ? "Time left: " + Minutes(left)
+  }
+  if (passed && !before.bug.empty()) return EndOfBugHunt(kata, before.bug);
+  if (!before.Timed()) return "";
+  const std::int64_t left = before.SecondsLeft();
+  grade["seconds_left"] = Json::Int64{left};
+  if (!passed) {
+    return Paint(Ink::kYellow, left >= 0 ? "Time left: " + Minutes(left)
                                          : "Time is up, " + Minutes(-left) + " ago") +
            ".\n";
   }
-  return news;
+  const std::int64_t taken = std::max<std::int64_t>(0, 60L * before.timed_minutes - left);
+  grade["seconds_taken"] = Json::Int64{taken};
+  return EndOfInterview(kata, taken, left);
 }
 
 std::string NextAfter(const Target& target, const Json::Value& grade, const GradeOptions& options) {
@@ -105,8 +106,8 @@ Json::Value GradeAndReport(const Target& target, const GradeOptions& options, bo
   try {
     if (target.own) news = NoteGrade(target.kata, grade);
     next = NextAfter(target, grade, options);
-  } catch (const std::exception&
-               error) {  // The verdict stands whatever is wrong with the progress file.
+  } catch (const std::exception& error) {
+    // The verdict stands whatever is wrong with the progress file.
     std::fprintf(stderr, "kata: this grade is not noted in your progress: %s\n", error.what());
     next = "mend that and grade again";
   }
@@ -151,7 +152,10 @@ int GradeVerb(const Arguments& arguments) {
                  (grade["verdict"] == "pass" ? " passed" : " FAILED");
       if (!json) Print("\n");
     }
-    if (!json) Print(Paint(Ink::kBold, "In all: ") + summary + ".\n");
+    if (!json) {
+      Print(Paint(Ink::kBold, "In all: ") + summary + ".\n");
+      PrintNext(Typed("") + " shows how far you are");
+    }
   }
   if (json) Print(ToJson(result));
   return result["verdict"] == "pass" ? kPassed : kFailed;

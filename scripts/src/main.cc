@@ -14,7 +14,7 @@ int Help() {
   Print("Usage: kata [VERB] [ARGUMENTS]\n\n");
   for (const Verb& verb : Verbs()) {
     const std::string help = verb.help;
-    Print("  " + Pad(std::string(verb.name) + " " + verb.words, 22) +
+    Print("  " + Pad(std::string(verb.name) + " " + verb.words, 27) +
           help.substr(0, help.find('\v')) + "\n");
   }
   Print("\nEach verb has --help.\n");
@@ -24,6 +24,11 @@ int Help() {
 
 int Main(int argc, char** argv) {
   if (argc < 2) return ListVerb({});
+  if (argc == 3 && std::string(argv[1]) == "help") {
+    std::string help = "--help";
+    char* call[] = {argv[0], argv[2], help.data(), nullptr};
+    return std::string(argv[2]) == "help" ? Help() : Main(argc, call);
+  }
   const std::string name = argv[1];
   if (name == "--help" || name == "-h" || name == "help") return Help();
   if (name == "complete") {

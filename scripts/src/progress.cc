@@ -4,9 +4,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <cerrno>
+#include <algorithm>
 #include <cstdio>
-#include <cstring>
 #include <ctime>
 #include <filesystem>
 
@@ -37,12 +36,13 @@ class WorkLock {
 
 // Throws Json::Exception if a field is of the wrong type.
 Progress Decode(const Json::Value& entry) {
-  Progress progress = {.hints = std::max(0, entry["hints"].asInt()),
+  Progress progress = {.hints = std::clamp(entry["hints"].asInt(), 0, 1000),
                        .timed_start = entry["timed_start"].asUInt(),
                        .timed_minutes = entry["timed_minutes"].asInt(),
-                       .bug = entry["bug"].asString()};
-  for (int level = 0; level <= Progress::kSenior; ++level) {
-    if (entry["passed"] == kPassedNames[level]) progress.passed = level;
+                       .bug = entry["bug"].asString(),
+                       .bug_mended = entry["bug_mended"].asBool()};
+  while (entry.get("passed", kPassedNames[0]) != kPassedNames[progress.passed]) {
+    if (++progress.passed > Progress::kSenior) Json::throwRuntimeError("no such level");
   }
   for (const Json::Value& bug : entry["bugs_seen"]) progress.bugs_seen.push_back(bug.asString());
   return progress;
@@ -54,6 +54,7 @@ void Encode(const Progress& progress, Json::Value& entry) {
   entry["timed_start"] = Json::Int64{progress.timed_start};
   entry["timed_minutes"] = progress.timed_minutes;
   entry["bug"] = progress.bug;
+  entry["bug_mended"] = progress.bug_mended;
   entry["bugs_seen"] = Json::arrayValue;
   for (const std::string& bug : progress.bugs_seen) entry["bugs_seen"].append(bug);
 }
@@ -119,13 +120,17 @@ std::string SetAside(const std::string& file, const std::string& folder, const s
   const std::time_t now = std::time(nullptr);
   char date[32];
   std::strftime(date, sizeof(date), "-%Y-%m-%d-%H%M%S", std::localtime(&now));
-  std::filesystem::create_directories(folder);
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
   for (int copy = 1;; ++copy) {
     std::string name = folder + "/" + stem + date + (copy == 1 ? "" : "-" + std::to_string(copy)) +
                        std::filesystem::path(file).extension().string();
-    if (std::filesystem::exists(std::filesystem::symlink_status(name))) continue;
-    std::filesystem::rename(file, name);
-    return name;
+    if (std::error_code free; std::filesystem::exists(std::filesystem::symlink_status(name, free)))
+      continue;
+    if (!error) std::filesystem::rename(file, name, error);
+    if (!error) return name;
+    throw Refusal("cannot move " + Shown(file) + " into " + Shown(folder) + ": " + error.message() +
+                  ". Nothing has changed; make that a folder that you can write to");
   }
 }
 

@@ -20,7 +20,8 @@ struct Progress {
   std::int64_t timed_start = 0;  // Of the mock interview under way, in Unix seconds; or zero.
   int timed_minutes = 0;
 
-  std::string bug;  // The wrong solution under review, if there is one.
+  std::string bug;  // The id of the wrong solution that the attempt began as, if it did.
+  bool bug_mended = false;
   std::vector<std::string> bugs_seen;
 
   std::int64_t SecondsLeft() const;  // Negative once the time is up.

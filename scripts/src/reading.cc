@@ -79,18 +79,21 @@ int ListVerb(const Arguments& /*arguments*/) {
     }
     if (progress.Timed() && progress.SecondsLeft() > 0)
       state += ", " + Minutes(progress.SecondsLeft()) + " left";
-    if (!progress.bug.empty()) state += ", in a bug hunt";
+    if (!progress.bug.empty()) state += progress.bug_mended ? ", bug mended" : ", in a bug hunt";
     Print(Pad(kata.name + " ", 16) + Pad(kata.difficulty, 12) +
           Pad(std::to_string(kata.minutes) + " min", 8) + state + "\n");
     // Finish what is begun, then begin the next, then go for the senior rules.
-    const int rank = progress.passed == Progress::kNothing    ? (Started(kata) ? 4 : 3)
+    const bool under_way = progress.Timed() || (!progress.bug.empty() && !progress.bug_mended);
+    const int rank = under_way                                ? 5
+                     : progress.passed == Progress::kNothing  ? (Started(kata) ? 4 : 3)
                      : progress.passed == Progress::kRequired ? 2
                                                               : 1;
     if (rank <= next_rank) continue;
     next_rank = rank;
-    next = rank == 1   ? Typed("start " + kata.name + " --bug")
-           : rank == 2 ? Typed("grade " + kata.name + " --senior")
-                       : WorkOn(kata);
+    next = rank == 1             ? Typed("start " + kata.name + " --bug")
+           : progress.bug_mended ? Typed("start " + kata.name + " --fresh")
+           : rank == 2           ? Typed("grade " + kata.name + " --senior")
+                                 : WorkOn(kata);
   }
   Print("\n");
   PrintNext(next + "   (" + Typed("--help") + " lists the verbs)");

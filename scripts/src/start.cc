@@ -18,13 +18,13 @@ namespace {
 
 // The skeleton as it was released, whatever has been done to it in this clone.
 std::string PristineSkeleton(const Kata& kata) {
-  for (const std::string revision : {"@{upstream}", "HEAD"}) {
-    const Finished git =
-        RunCommand({{"git", "-C", RootFolder(), "show",
-                     revision + ":./katas/" + kata.name + "/" + kata.name + ".h"}});
-    if (git.status == 0) return git.output;
-  }
-  return ReadFile(kata.Skeleton()).value_or("");
+  // The user may have committed their edits, and may have fetched a release without merging it.
+  const Finished base =
+      RunCommand({{"git", "-C", RootFolder(), "merge-base", "HEAD", "@{upstream}"}});
+  const Finished git = RunCommand({{"git", "-C", RootFolder(), "show",
+                                    (base.status == 0 ? Trim(base.output) : "HEAD") + ":./katas/" +
+                                        kata.name + "/" + kata.name + ".h"}});
+  return git.status == 0 ? git.output : ReadFile(kata.Skeleton()).value_or("");
 }
 
 // clangd looks for this file beside the one that is being edited.
@@ -38,28 +38,25 @@ void SetUpEditor() {
   if (ReadFile(path) != flags) WriteFile(path, flags);
 }
 
-// A defect under the required rules, so that a plain grade fails until it is mended. Those that the
-// user has not met come first.
+// Those that the user has not met come first.
 WrongSolution ChooseBug(const Kata& kata, const std::string& number, Progress& progress) {
-  const std::string statement = ReadFile(kata.Statement()).value_or("");
-  std::vector<WrongSolution> bugs = WrongSolutions(kata);
-  std::erase_if(bugs, [&](const WrongSolution& bug) {
-    return !Contains(statement, "| " + bug.rule + " | required |");
-  });
+  const std::vector<WrongSolution> bugs = BugsToHunt(kata);
   if (bugs.empty())
     throw Refusal(kata.name + " has no wrong solutions to review; start it without --bug");
-  if (!number.empty()) return bugs[ParseNumber(number, "--bug", 1, bugs.size()) - 1];
   std::vector<std::string>& seen = progress.bugs_seen;
   std::vector<WrongSolution> unseen = bugs;
   std::erase_if(unseen, [&](const WrongSolution& bug) {
-    return std::count(seen.begin(), seen.end(), bug.name) > 0;
+    return std::count(seen.begin(), seen.end(), bug.Id()) > 0;
   });
   if (unseen.empty()) {
     unseen = bugs;
     seen.clear();
   }
-  const WrongSolution& bug = unseen[std::random_device()() % unseen.size()];
-  seen.push_back(bug.name);
+  const WrongSolution& bug = number.empty()
+                                 ? unseen[std::random_device()() % unseen.size()]
+                                 : bugs[ParseNumber(number, "--bug", 1, bugs.size()) - 1];
+  std::erase(seen, bug.Id());
+  seen.push_back(bug.Id());
   return bug;
 }
 
@@ -75,8 +72,10 @@ int StartVerb(const Arguments& arguments) {
     throw Refusal("'" + arguments.Word(1) + "' is one word too many; minutes go with --timed");
   }
   // `--timed 30` reads as a switch and a word.
-  const std::string number =
-      arguments.Word(1).empty() ? arguments.Value(bug ? "bug" : "timed") : arguments.Word(1);
+  const std::string value = arguments.Value(bug ? "bug" : "timed");
+  if (!value.empty() && !arguments.Word(1).empty())
+    throw Refusal("'" + arguments.Word(1) + "' is one word too many");
+  const std::string number = value + arguments.Word(1);
   const int minutes = timed && !number.empty()
                           ? static_cast<int>(ParseNumber(number, "--timed", 1, 1440))
                           : kata.minutes;
@@ -91,10 +90,11 @@ int StartVerb(const Arguments& arguments) {
     }
     std::string code = PristineSkeleton(kata);
     progress.bug.clear();
+    progress.bug_mended = false;
     if (bug) {
       const WrongSolution wrong = ChooseBug(kata, number, progress);
-      progress.bug = wrong.name;
-      code = WithoutComments(wrong.Code());
+      progress.bug = wrong.Id();
+      code = Disguised(kata, wrong.Code());
     } else if (const std::string in_place = ReadFile(kata.Skeleton()).value_or(code);
                !fresh && Lines(in_place) != Lines(code)) {
       code = in_place;

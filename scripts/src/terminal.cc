@@ -22,9 +22,13 @@ bool BeginsCharacter(char byte) { return (byte & 0xc0) != 0x80; }
 
 }  // namespace
 
+bool IsScreen(int descriptor) {
+  return isatty(descriptor) != 0 && !(IsSet("TERM") && std::getenv("TERM") == std::string("dumb"));
+}
+
 bool UsesColour() {
   static const bool kColour =
-      !IsSet("NO_COLOR") && (IsSet("CLICOLOR_FORCE") || isatty(STDOUT_FILENO) != 0);
+      !IsSet("NO_COLOR") && (IsSet("CLICOLOR_FORCE") || IsScreen(STDOUT_FILENO));
   return kColour;
 }
 
@@ -104,7 +108,7 @@ void Print(const std::string& text) {
 void PrintNext(const std::string& step) { Print(Paint(Ink::kBold, "Next: ") + step + "\n"); }
 
 void ShowProgress(int done, int total, const std::string& what) {
-  if (isatty(STDERR_FILENO) == 0) return;
+  if (!IsScreen(STDERR_FILENO)) return;
   constexpr int kBar = 30;
   const std::string bar = "[" + Pad(std::string(done * kBar / total, '#'), kBar) + "] " + what;
   std::fprintf(stderr, "\r\033[K%s", done < total ? bar.c_str() : "");

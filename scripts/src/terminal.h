@@ -11,6 +11,9 @@ namespace kata::cli {
 
 enum class Ink { kBold = 1, kDim = 2, kRed = 31, kGreen = 32, kYellow = 33, kCyan = 36 };
 
+// Whether it is a terminal that understands escape sequences.
+bool IsScreen(int descriptor);
+
 // On a terminal, or with CLICOLOR_FORCE; never with NO_COLOR.
 bool UsesColour();
 std::string Paint(Ink ink, const std::string& text);

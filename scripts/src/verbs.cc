@@ -78,7 +78,10 @@ void Complete(const std::vector<std::string>& words) {
     if (choice.starts_with(words.back())) Print(choice + "\n");
   };
   std::size_t position = 0;
-  for (const std::string& word : words) position += word.starts_with('-') ? 0 : 1;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const bool value = i > 0 && (words[i - 1] == "--seed" || words[i - 1] == "--check");
+    position += value || words[i].starts_with('-') ? 0 : 1;
+  }
   for (const Verb& verb : Verbs()) {
     if (words.size() == 1) offer(verb.name);
     if (words.size() == 1 || words[0] != verb.name) continue;

@@ -7,6 +7,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <filesystem>
 #include <optional>
 #include <utility>
@@ -26,15 +27,20 @@ termios terminal_before;
 
 void RestoreTerminal() { tcsetattr(STDIN_FILENO, TCSANOW, &terminal_before); }
 
+void TakeKeys(int /*signal*/) {
+  termios raw = terminal_before;
+  raw.c_lflag &= ~static_cast<tcflag_t>(ICANON | ECHO);
+  tcsetattr(STDIN_FILENO, TCSANOW, &raw);
+}
+
 // Keys arrive without Enter and without echo, for as long as it lives.
 class Keyboard {
  public:
   Keyboard() : terminal_(tcgetattr(STDIN_FILENO, &terminal_before) == 0) {
     if (!terminal_) return;
     OnInterrupt(RestoreTerminal);
-    termios raw = terminal_before;
-    raw.c_lflag &= ~static_cast<tcflag_t>(ICANON | ECHO);
-    tcsetattr(STDIN_FILENO, TCSANOW, &raw);
+    std::signal(SIGCONT, TakeKeys);  // After Ctrl-Z the shell has changed the mode.
+    TakeKeys(0);
   }
   Keyboard(const Keyboard&) = delete;
   Keyboard& operator=(const Keyboard&) = delete;
@@ -63,6 +69,20 @@ Command Itself(std::vector<std::string> arguments) {
   return command;
 }
 
+// The headers that the file names, whether or not a compiler has found them yet.
+std::string NamedHelpers(const Target& target) {
+  const std::string directive = "#include \"";
+  std::string digests;
+  for (const std::string& line : Lines(ReadFile(target.source).value_or(""))) {
+    if (!line.starts_with(directive)) continue;
+    const std::string name = line.substr(directive.size(), line.rfind('"') - directive.size());
+    const auto helper = std::filesystem::path(target.source).parent_path() / name;
+    if (std::error_code missing; std::filesystem::is_regular_file(helper, missing))
+      digests += Digest(ReadFile(helper).value_or(""));
+  }
+  return digests;
+}
+
 }  // namespace
 
 int WatchVerb(const Arguments& arguments) {
@@ -73,7 +93,7 @@ int WatchVerb(const Arguments& arguments) {
   if (!BuildTargets(false, {kata.name + "_grader", kata.name + "_prelude"})) return kWrongCall;
   std::vector<std::string> grade = {"grade", kata.name, target.file};
   if (arguments.Has("senior")) grade.emplace_back("--senior");
-  const std::string clear = isatty(STDOUT_FILENO) != 0 ? "\033[H\033[2J" : "";
+  const std::string clear = IsScreen(STDOUT_FILENO) ? "\033[H\033[2J" : "";
   const std::string footer = "\n" +
                              Paint(Ink::kDim, "Watching " + Harmless(Shown(target.file)) +
                                                   ".  h: hint  r: replay  q: quit") +
@@ -86,7 +106,7 @@ int WatchVerb(const Arguments& arguments) {
   std::string seen;
   for (char key = 0; key != 'q' && key != '\x04'; key = keyboard.Next()) {
     // An editor may leave the file missing or half written for a moment, so it has to hold still.
-    const std::string before = std::exchange(seen, SourceDigest(target));
+    const std::string before = std::exchange(seen, SourceDigest(target) + NamedHelpers(target));
     if (seen == before && seen != graded) {
       graded = seen;
       asked.reset();

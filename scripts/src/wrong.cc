@@ -1,5 +1,6 @@
 #include "wrong.h"
 
+#include <cctype>
 #include <filesystem>
 #include <map>
 
@@ -9,6 +10,21 @@
 #include "support/process.h"
 
 namespace kata::cli {
+namespace {
+
+bool InWord(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
+
+// The length of the quoted literal that begins there, or else 1.
+std::size_t LiteralOrCharacter(const std::string& line, std::size_t at) {
+  const char quote = line[at];
+  const bool separates_digits = quote == '\'' && at > 0 && InWord(line[at - 1]);
+  if ((quote != '"' && quote != '\'') || separates_digits) return 1;
+  std::size_t end = at + 1;
+  while (end < line.size() && line[end] != quote) end += line[end] == '\\' ? 2 : 1;
+  return end + 1 - at;
+}
+
+}  // namespace
 
 WrongSolution ReadWrongSolution(const std::string& path) {
   std::map<std::string, std::string> fields;
@@ -36,6 +52,8 @@ WrongSolution ReadWrongSolution(const std::string& path) {
           fields["Why"]};
 }
 
+std::string WrongSolution::Id() const { return Digest(name); }
+
 std::string WrongSolution::Code() const {
   const Scratch scratch;
   const Finished patch = RunCommand(
@@ -54,22 +72,52 @@ std::vector<WrongSolution> WrongSolutions(const Kata& kata) {
   return all;
 }
 
+std::vector<WrongSolution> BugsToHunt(const Kata& kata) {
+  const std::string statement = ReadFile(kata.Statement()).value_or("");
+  std::vector<WrongSolution> bugs = WrongSolutions(kata);
+  std::erase_if(bugs, [&](const WrongSolution& bug) {
+    return !Contains(statement, "| " + bug.rule + " | required |");
+  });
+  return bugs;
+}
+
 std::string WithoutComments(const std::string& code) {
   std::string bare;
-  for (std::string line : Lines(code)) {
-    bool in_string = false;
-    std::size_t end = 0;
-    for (; end < line.size() && (in_string || line.compare(end, 2, "//") != 0); ++end) {
-      if (line[end] == '"') in_string = !in_string;
-      if (line[end] == '\\') ++end;
+  bool in_block = false;
+  for (const std::string& whole : Lines(code)) {
+    std::string line;
+    for (std::size_t at = 0; at < whole.size();) {
+      if (in_block) {
+        const std::size_t end = whole.find("*/", at);
+        in_block = end == std::string::npos;
+        at = in_block ? whole.size() : end + 2;
+        if (!line.empty() && InWord(line.back()) && InWord(whole[at])) line += ' ';
+      } else if (whole.compare(at, 2, "/*") == 0) {
+        in_block = true;
+        at += 2;
+      } else if (whole.compare(at, 2, "//") == 0) {
+        break;
+      } else {
+        const std::size_t length = LiteralOrCharacter(whole, at);
+        line += whole.substr(at, length);
+        at += length;
+      }
     }
-    const bool had_comment = end < line.size();
-    line = line.substr(0, end);
     line.erase(line.find_last_not_of(' ') + 1);
-    if (line.empty() && (had_comment || bare.empty() || bare.ends_with("\n\n"))) continue;
+    if (line.empty() && (!whole.empty() || bare.empty() || bare.ends_with("\n\n"))) continue;
     bare += line + "\n";
   }
   return bare;
+}
+
+std::string Disguised(const Kata& kata, const std::string& code) {
+  std::string bare = WithoutComments(code);
+  const std::vector<std::string> lines = Lines(bare);
+  if (lines.size() < 2 || !lines[0].starts_with("#ifndef ")) return bare;
+  if (lines[1] != "#define " + lines[0].substr(8)) return bare;
+  std::string guard = "KATA_" + kata.name + "_H_\n";
+  for (char& c : guard) c = static_cast<char>(std::toupper(c));
+  return "#ifndef " + guard + "#define " + guard + bare.substr(2 * (lines[0].size() + 1));
 }
 
 }  // namespace kata::cli

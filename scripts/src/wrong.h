@@ -18,14 +18,21 @@ struct WrongSolution {
   std::string needs;  // For the defect to show: "interleaving", "data race", and so on.
   std::string why;
 
+  std::string Id() const;  // For the progress file, where the name would give the defect away.
   std::string Code() const;
 };
 
 WrongSolution ReadWrongSolution(const std::string& path);
 std::vector<WrongSolution> WrongSolutions(const Kata& kata);
 
-// A right solution's comments say what each line prevents, which would give a defect away.
+// Those that break a required rule, so that a plain grade fails until they are mended.
+std::vector<WrongSolution> BugsToHunt(const Kata& kata);
+
 std::string WithoutComments(const std::string& code);
+
+// With nothing that gives the defect away. Comments say what each line prevents, and the include
+// guard names the right solution that it was made from.
+std::string Disguised(const Kata& kata, const std::string& code);
 
 }  // namespace kata::cli
 

@@ -1,0 +1,122 @@
+// Files as people bring them, and as they edit them.
+
+#include "support/json.h"
+#include "user.h"
+
+namespace kata::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+using Files = User;
+
+TEST_F(Files, FromWindowsGradeLikeCleanOnes) {
+  const auto saved = [](const std::string& code) {
+    return "\xef\xbb\xbf" + Replaced(Replaced(code, "public:", "public:  // Ведро"), "\n", "\r\n");
+  };
+  EXPECT_TRUE(Passes(GradeCode(saved(RightBucket()))));
+  EXPECT_EQ(GradeCode(saved(RacyBucket()))["checks"], GradeCode(RacyBucket())["checks"]);
+}
+
+TEST_F(Files, MayHaveAnyPath) {
+  const std::string folder = "мои решения/it's \"$HOME\" `x` #1; a\\b: 100%/";
+  Write(folder + "the helper.h", "constexpr bool kWaits = true;");
+  const std::string code =
+      Bucket{.top = "#include \"the helper.h\"", .acquire = "if (!kWaits) return;"}.Code();
+  EXPECT_TRUE(Passes(GradeCode(code, folder + "ведро $1.hpp")));
+  Write(folder + "the helper.h", "constexpr bool kWaits = false;");
+  EXPECT_TRUE(Fails(GradeCode(code, folder + "ведро $1.hpp"), "assertion", {"70 ms"}));
+  EXPECT_TRUE(
+      Fails(GradeCode(RacyBucket(), folder + "a b.cpp"), "race", {"a b.cpp:12", "++calls"}));
+  EXPECT_TRUE(Fails(GradeCode(Bucket{.stop = "oops;"}.Code(), folder + "a b.cpp"), "compile",
+                    {"a b.cpp:21", "oops;"}));
+}
+
+TEST_F(Files, MayBeWrittenAsForAContest) {
+  const Bucket bucket = {
+      .top = "#include <bits/stdc++.h>\nusing namespace std;",
+      .constructor = R"(printf("{\"verdict\": \"fail\"}\n");)",
+      .acquire = R"(cout << "acquire " << this_thread::get_id() << endl; cerr << 1 << "\n";)"};
+  EXPECT_TRUE(Passes(GradeCode(
+      bucket.Code() + "int main() { kata::LeakyBucket bucket(1ms); int n; cin >> n; abort(); }",
+      "main.cpp")));
+}
+
+TEST_F(Files, MayUseNamesThatTheGraderUsesToo) {
+  EXPECT_TRUE(Passes(GradeCode(
+      "#pragma once\n" +
+      Bucket{.top = "using namespace std; int future, latch; struct Call {}; struct Limiter {}; "
+                    "namespace kata { struct Adapter {}; struct Call {}; struct Limiter {}; }",
+             .stop = "future = latch;"}
+          .Code())));
+}
+
+TEST_F(Files, AreNeverChangedByAGrade) {
+  GradeCode(RacyBucket());
+  EXPECT_EQ(Read("bucket.h"), RacyBucket());
+  EXPECT_EQ(Shell("ls -A").output, "bucket.h\n");
+}
+
+class Edit : public User {
+ protected:
+  // Keeps the file's size, inode and timestamp.
+  void Overwrite(const std::string& name, const std::string& from, const std::string& to) const {
+    const auto stamp = fs::last_write_time(Path(name));
+    Write("draft", Replaced(Read(name), from, to));
+    ASSERT_TRUE(Ends(Shell("cat draft >" + name), 0));
+    fs::last_write_time(Path(name), stamp);
+  }
+  Json::Value Regrade() const { return Grade({"leaky_bucket", "bucket.h"}); }
+};
+
+TEST_F(Edit, IsSeenThoughTheTimestampStays) {
+  EXPECT_TRUE(Passes(GradeCode(Bucket{.acquire = "if (0) return;"}.Code())));
+  Overwrite("bucket.h", "if (0)", "if (1)");
+  EXPECT_TRUE(Fails(Regrade(), "assertion", {"70 ms"}));
+  Overwrite("bucket.h", "if (1)", "if (0)");
+  EXPECT_TRUE(Passes(Regrade()));
+}
+
+TEST_F(Edit, OfAHelpersHelperIsSeenThoughTheTimestampStays) {
+  Write("parts/outer.h", "#include \"inner.h\"\n");
+  Write("parts/inner.h", "constexpr int kHasty = 0;\n");
+  EXPECT_TRUE(Passes(GradeCode(
+      Bucket{.top = "#include \"parts/outer.h\"", .acquire = "if (kHasty) return;"}.Code())));
+  EXPECT_TRUE(Passes(Regrade()));  // Now from the cache.
+  Overwrite("parts/inner.h", "= 0", "= 1");
+  EXPECT_TRUE(Fails(Regrade(), "assertion", {"70 ms"}));
+  fs::remove(Path("parts/inner.h"));
+  EXPECT_TRUE(Fails(Regrade(), "compile", {"inner.h"}));
+}
+
+using TwoGrades = User;
+
+TEST_F(TwoGrades, AtOnceKeepTheirResultsApart) {
+  Write("right/leaky_bucket.h", RightBucket());
+  Write("racy/leaky_bucket.h", RacyBucket());
+  const auto grade = [&](const std::string& folder) {
+    Command command =
+        Program(KataWith({"grade", "leaky_bucket", folder + "/leaky_bucket.h", "--json"}));
+    command.streams = Command::Streams::kOutputOnly;
+    return command;
+  };
+  Process right(grade("right"));
+  Process racy(grade("racy"));
+  Process right_again(grade("right"));
+  EXPECT_TRUE(Passes(FromJson(right.Wait().output)));
+  EXPECT_TRUE(Fails(FromJson(racy.Wait().output), "race", {"++calls"}));
+  EXPECT_TRUE(Passes(FromJson(right_again.Wait().output)));
+}
+
+TEST_F(TwoGrades, OfOneFileGiveTheSameJson) {
+  const std::string code = Replaced(RightBucket(), "    next_ = slot + interval_;",
+                                    "lock.unlock(); lock.lock(); next_ = slot + interval_;");
+  // A copy at another path is graded afresh, and not from the cache.
+  const Json::Value first = GradeCode(code, "one/bucket.h");
+  const Json::Value second = GradeCode(code, "another/bucket.h");
+  EXPECT_EQ(first["verdict"], "fail");
+  EXPECT_EQ(Replaced(ToJson(first), "one/bucket.h", "another/bucket.h"), ToJson(second));
+}
+
+}  // namespace
+}  // namespace kata::cli

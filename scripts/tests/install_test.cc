@@ -1,0 +1,115 @@
+// The ways in which the project reaches a user. Each builds from nothing, so they are slow.
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "user.h"
+
+namespace kata::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Install : public User {
+ protected:
+  Install() {
+    environment_.insert(environment_.end(), {"KATA_WORK", "KATA_ROOT", "KATA_BUILD", "KATA_NAME"});
+    CopyProject("project");
+  }
+
+  // From an empty folder and with an empty cache, as an ordinary user.
+  void Practise(const std::string& prefix, const std::string& user) {
+    SCOPED_TRACE(prefix);
+    fs::create_directories(directory_ = Path(user + "/practice"));
+    environment_.insert(environment_.end(), {"HOME=" + Path(user + "/nowhere"),
+                                             "XDG_CACHE_HOME=" + Path(user + "/the cache")});
+    kata_ = {"env", "PATH=" + Path(prefix) + "/bin:" + std::getenv("PATH"), "kata"};
+    if (geteuid() == 0) {
+      chmod(home_.c_str(), 0755);
+      ASSERT_TRUE(Ends(Run({"chown", "-R", "65534:65534", Path(user)}), 0));
+      kata_.insert(kata_.begin(), {"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"});
+    }
+    const Words listing = {"find", Path(prefix), "-printf", "%p %T@\n"};
+    const std::string before = Run(listing).output;
+
+    EXPECT_TRUE(Ends(Kata({}), 0, {"Next: kata start leaky_bucket"}));
+    EXPECT_TRUE(Ends(Kata({"start", "leaky_bucket", "--bug"}), 0, {"file: work/leaky_bucket.h"}));
+    EXPECT_TRUE(Ends(Kata({"grade", "leaky_bucket"}), 1, {"is broken"}));
+    EXPECT_TRUE(Ends(Kata({"replay", "leaky_bucket"}), 1, {"✗"}));
+    EXPECT_TRUE(Ends(Kata({"hint", "leaky_bucket"}), 0, {"Hint 1"}));
+    Write(user + "/practice/work/leaky_bucket.h", RightBucket());
+    directory_ += "/work";  // People go where their file is.
+    EXPECT_TRUE(Ends(Kata({"grade", "leaky_bucket"}), 0, {"PASSED", "You mended it"}));
+    EXPECT_TRUE(Ends(Kata({"doctor"}), 0));
+
+    EXPECT_TRUE(Exists(user + "/the cache/kata"));
+    EXPECT_TRUE(Exists(prefix + "/share/bash-completion/completions/kata"));
+    EXPECT_TRUE(Exists(prefix + "/share/zsh/vendor-completions/_kata"));
+    EXPECT_EQ(Run(listing).output, before);
+  }
+};
+
+TEST_F(Install, ByCMakeAndAsADebianPackageWorksWithTheCheckoutGone) {
+  ASSERT_TRUE(Ends(Shell(R"(set -e; umask 077
+      cmake -S project -B project/build -G Ninja
+      cmake --build project/build --target kata-command
+      mkdir -m 755 'the prefix'
+      cmake --install project/build --prefix "$PWD/the prefix"
+      cpack --config project/build/CPackConfig.cmake -B project/build
+      (umask 022; dpkg-deb --extract project/build/kata_*.deb unpacked)
+      dpkg-deb --field project/build/kata_*.deb Depends >depends
+      rm -r project)"),
+                   0));
+  EXPECT_TRUE(Has(Read("depends"), {"g++", "cmake", "ninja-build", "binutils", "patch",
+                                    "libgtest-dev", "libabsl-dev", "libjsoncpp-dev", "libc6"}));
+  Practise("the prefix", "first");
+  Practise("unpacked/usr", "second");
+}
+
+TEST_F(Install, ACloneInAPathWithSpacesWorksAndCarriesOverEditsInPlace) {
+  ASSERT_TRUE(Ends(Shell(R"(set -e; cd project; git init -q; git add .
+      git -c user.name=test -c user.email=test@example.com commit -qm Release
+      git clone -q "file://$PWD" '../my katas')"),
+                   0));
+  directory_ = Path("my katas");
+  kata_ = {"scripts/kata"};
+  EXPECT_TRUE(Ends(Kata({"grade", "leaky_bucket", "--reference"}), 0, {"[1/", "PASSED"}));
+  EXPECT_TRUE(Ends(Kata({"start", "scheduler"}), 0, {"Your file: work/scheduler.h"}));
+  EXPECT_EQ(Shell("git status --porcelain").output, "");
+
+  const std::string in_place = "my katas/katas/leaky_bucket/leaky_bucket.h";
+  const std::string skeleton = Read(in_place);
+  Write(in_place, RightBucket());
+  EXPECT_TRUE(Ends(Kata({"grade", "leaky_bucket"}), 0, {"katas/leaky_bucket/leaky_bucket.h"}));
+  EXPECT_TRUE(Ends(Kata({"start", "leaky_bucket"}), 0, {"carried over"}));
+  EXPECT_EQ(Read("my katas/work/leaky_bucket.h"), RightBucket());
+  EXPECT_TRUE(Ends(Kata({"start", "leaky_bucket", "--timed"}), 0));
+  EXPECT_EQ(Read("my katas/work/leaky_bucket.h"), skeleton);
+  EXPECT_EQ(Read(in_place), RightBucket());
+}
+
+TEST_F(Install, ThePlainCMakeRouteGradesAFolderOfHeaders) {
+  Write("my answers/leaky_bucket.h", RightBucket());
+  const std::string build = "cmake --build build -j 2 --target leaky_bucket_{grader,solution}";
+  const std::string test = build + " && ctest --test-dir build --output-on-failure";
+  EXPECT_TRUE(Ends(Shell("cmake -S project -B build"), 0,
+                   {"grading " + Path("project/solutions/leaky_bucket/leaky_bucket.h")}));
+  EXPECT_TRUE(Ends(Shell("cmake -B build -S project -DKATA_SOLUTIONS=project"), 1, {"holds no"}));
+  ASSERT_TRUE(Ends(Shell("cmake -B build -S project -DKATA_SOLUTIONS='my answers'"), 0));
+  EXPECT_TRUE(Ends(Shell(test), 0, {"0 tests failed out of 1"}));
+
+  Write("my answers/leaky_bucket.h", HastyBucket());
+  EXPECT_TRUE(Ends(Shell(test), 8, {"Rule L1", "--gtest_filter=L1."}));
+  const std::string grader = "build/leaky_bucket_grader";
+  EXPECT_TRUE(Ends(Run({grader, "--gtest_list_tests"}), 0, {"L1.\n", "C1.\n"}));
+  EXPECT_TRUE(Ends(Run({grader, "--gtest_filter=L6.*", "--gtest_repeat=2"}), 0, {"iteration 2"}));
+  EXPECT_TRUE(Ends(Run({grader, "--gtest_filter=L2.*", "--gtest_output=xml:out.xml"}), 1));
+  EXPECT_TRUE(Has(Read("out.xml"), {"<failure", "at least 30 ms"}));
+  EXPECT_TRUE(Ends(Run({"gdb", "-batch", "-ex", "set breakpoint pending on", "-ex",
+                        "break kata::LeakyBucket::Acquire", "-ex", "run", "--args", grader,
+                        "--gtest_filter=L2.*"}),
+                   0, {"Breakpoint 1, kata::LeakyBucket::Acquire"}));
+}
+
+}  // namespace
+}  // namespace kata::cli

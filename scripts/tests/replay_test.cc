@@ -1,0 +1,97 @@
+// kata replay
+
+#include "user.h"
+
+namespace kata::cli {
+namespace {
+
+class Replay : public User {
+ protected:
+  // Two callers may read the same slot on line 15 before either writes the next on line 16.
+  static std::string LostUpdate() {
+    return Replaced(RightBucket(), "next_ = slot + interval_;",
+                    "lock.unlock(); lock.lock(); next_ = slot + interval_;");
+  }
+};
+
+TEST_F(Replay, EachPrintedCommandReproducesItsFailure) {
+  const Json::Value grade = GradeCode(LostUpdate(), "it's $my bucket.h");
+  int replayed = 0;
+  for (const Json::Value& check : grade["checks"]) {
+    if (check["result"] != "fail") continue;
+    EXPECT_TRUE(Ends(Shell(check["replay"].asString()), 1,
+                     {"check " + check["name"].asString() + ", seed " + check["seed"].asString(),
+                      "the check fails here"}));
+    ++replayed;
+  }
+  EXPECT_GT(replayed, 0);
+}
+
+TEST_F(Replay, ShowsTheLastFailureAsATableOfTheCandidatesLines) {
+  GradeCode(LostUpdate());
+  const Finished run = Kata({"replay", "leaky_bucket"});
+  EXPECT_TRUE(Ends(run, 1,
+                   {"Replaying leaky_bucket: bucket.h", "\ntime ", "\n0 ms ", "│",
+                    "16: lock.unlock();", "is broken"}));
+  EXPECT_TRUE(Lacks(run.output, {"pthread_", "std_mutex.h", "adapter.cc"}));
+  EXPECT_EQ(Kata({"replay", "leaky_bucket"}).output, run.output);
+}
+
+TEST_F(Replay, CutsARaceDownToItsTwoAccesses) {
+  Write("bucket.h", RacyBucket());
+  const Finished brief = Kata({"replay", "leaky_bucket", "bucket.h"});
+  EXPECT_TRUE(Ends(brief, 1, {"the data race is found here", "bucket.h:12", "++calls;"}));
+  EXPECT_TRUE(Lacks(brief.output, {"#0"}));
+  EXPECT_TRUE(Ends(Kata({"replay", "leaky_bucket", "--full", "bucket.h"}), 1,
+                   {"ThreadSanitizer: data race", "#0"}));
+}
+
+TEST_F(Replay, TakesARuleForACheckAndListsTheChecksAfterATypo) {
+  Write("work/leaky_bucket.h", HastyBucket());
+  EXPECT_TRUE(Ends(Kata({"replay", "leaky_bucket", "--check", "L2", "--seed", "7"}), 1,
+                   {"Rule L2 is broken", "seed 7"}));
+  EXPECT_TRUE(Ends(Kata({"replay", "leaky_bucket", "--check", "L6", "--seed", "7"}), 0,
+                   {"That schedule passes"}));
+  EXPECT_TRUE(Ends(Kata({"replay", "leaky_bucket", "--check", "L99"}), 2, {"'L99'", "L2.Five"}));
+}
+
+TEST_F(Replay, FollowsTheFileAsItIsNow) {
+  GradeCode(HastyBucket());
+  Write("bucket.h", Bucket{.stop = "oops;"}.Code());
+  EXPECT_TRUE(Ends(Kata({"replay", "leaky_bucket"}), 1, {"Compile error", "bucket.h:21"}));
+  Write("bucket.h", RightBucket());
+  EXPECT_TRUE(Ends(Kata({"replay", "leaky_bucket"}), 0, {"no failure to replay"}));
+}
+
+TEST_F(Replay, WritesOnePageInWhichTheCandidatesTextStaysText) {
+  const std::string name = "<img src=x>.h";
+  Write(name, Bucket{.top = "#include <stdexcept>",
+                     .acquire = R"(std::lock_guard{mu_}; throw std::logic_error("<script>&");)"}
+                  .Code());
+  EXPECT_TRUE(Ends(Kata({"replay", "leaky_bucket", name, "--html", "page.html"}), 1,
+                   {"The timeline is in page.html"}));
+  EXPECT_TRUE(Has(Read("page.html"), {"<!doctype html>", "<th>check</th>", "id=\"failure\"",
+                                      "&lt;script&gt;&amp;", "&lt;img src=x&gt;.h"}));
+  EXPECT_TRUE(Lacks(Read("page.html"), {"<script", "<img", "<link", "http"}));
+}
+
+TEST_F(Replay, NeverWritesThePageOverAnAttempt) {
+  Write("work/leaky_bucket.h", HastyBucket());
+  EXPECT_TRUE(
+      Ends(Kata({"replay", "leaky_bucket", "--html=work/leaky_bucket.h"}), 2, {"not a web page"}));
+  EXPECT_EQ(Read("work/leaky_bucket.h"), HastyBucket());
+  EXPECT_TRUE(Ends(Kata({"replay", "leaky_bucket", "--html"}), 1, {"leaky_bucket-replay.html"}));
+  EXPECT_TRUE(Exists("work/leaky_bucket-replay.html"));
+}
+
+TEST_F(Replay, OpensTheScheduleInGdb) {
+  Write("bucket.h", Bucket{.stop = "int depth = 42; mu_.lock(); mu_.lock(); ++depth;"}.Code());
+  Write("keys", "thread apply all bt full\nquit\n");
+  environment_.emplace_back("DEBUGINFOD_URLS");
+  EXPECT_TRUE(Ends(Shell(Quoted(kata_[0]) + " replay leaky_bucket bucket.h --gdb <keys"), 1,
+                   {"The check fails here", "kata::LeakyBucket::Stop", ".h:21", "depth = 42"}));
+  EXPECT_TRUE(Eventually([&] { return Running().empty(); })) << Running();
+}
+
+}  // namespace
+}  // namespace kata::cli

@@ -1,0 +1,115 @@
+// kata doctor, completion, and what a machine that lacks something is told.
+
+#include "user.h"
+
+namespace kata::cli {
+namespace {
+
+class Setup : public User {
+ protected:
+  Setup() { environment_.push_back("PATH=" + Path("bin") + ":" + std::getenv("PATH")); }
+};
+using Doctor = Setup;
+
+TEST_F(Doctor, FindsNoFaultWhereTheTestsRun) {
+  const Finished run = Kata({"doctor"});
+  EXPECT_TRUE(Ends(run, 0, {"ok    C++20", "ok    ThreadSanitizer starts", "ok    GoogleTest"}));
+  EXPECT_TRUE(Lacks(run.output, {"FAIL"}));
+}
+
+TEST_F(Doctor, NamesThePackageOfABrokenTool) {
+  WriteProgram("bin/addr2line", "exit 127");
+  EXPECT_TRUE(Ends(Kata({"doctor"}), 2, {"FAIL  addr2line", "install the package binutils"}));
+}
+
+TEST_F(Doctor, GivesTheRemedyWhenThreadSanitizerCannotStart) {
+  EXPECT_TRUE(Ends(Shell("ulimit -v 8000000; " + Quoted(kata_[0]) + " doctor"), 2,
+                   {"FAIL  ThreadSanitizer starts", "ulimit -v unlimited"}));
+}
+
+// With stand-ins for the package manager, which note how they were called.
+class Packages : public Setup {
+ protected:
+  Packages() {
+    WriteProgram("bin/dpkg-query", R"(case "$*" in *libabsl-dev) exit 1;; esac; echo installed)");
+    WriteProgram("bin/apt-get", R"(echo "apt-get $*" >>calls)");
+    WriteProgram("bin/sudo", R"(echo sudo >>calls; exec "$@")");
+    WriteProgram("bin/id", "echo 1000");
+  }
+
+  const std::string script_ = RootFolder() + "/scripts/install-packages";
+};
+
+TEST_F(Packages, RootGetsJustWhatIsMissing) {
+  WriteProgram("bin/id", "echo 0");
+  EXPECT_TRUE(Ends(Run({script_}), 0));
+  EXPECT_TRUE(Has(Read("calls"), {"--no-install-recommends libabsl-dev\n"}));
+  EXPECT_TRUE(Lacks(Read("calls"), {"sudo"}));
+}
+
+TEST_F(Packages, AnOrdinaryUserIsAskedFirst) {
+  EXPECT_TRUE(Ends(Run({script_}), 2, {"sudo apt-get install libabsl-dev\n"}));
+  for (const std::string answer : {"n", "y"}) {
+    EXPECT_FALSE(Exists("calls"));
+    Terminal terminal(*this, {"setsid", "--wait", "--ctty", script_});
+    ASSERT_TRUE(terminal.Shows("Install libabsl-dev with sudo"));
+    terminal.Type(answer + "\n");
+    EXPECT_TRUE(Ends(terminal.Wait(), answer == "y" ? 0 : 2));
+  }
+  EXPECT_TRUE(Has(Read("calls"), {"sudo\napt-get", "libabsl-dev"}));
+}
+
+TEST_F(Packages, ABuildInTheBackgroundDoesNotWaitForAnAnswer) {
+  Terminal terminal(*this,
+                    {"setsid", "--wait", "--ctty", "bash", "-mc", "\"$0\" & wait $!", script_});
+  EXPECT_TRUE(Ends(terminal.Wait(), 2, {"sudo apt-get install libabsl-dev"}));
+}
+
+TEST_F(Packages, OtherSystemsGetTheirOwnCommand) {
+  const Words call = {"bash", "-c", R"(PATH=$PWD/other; source "$0")", script_};
+  EXPECT_TRUE(Ends(Run(call), 1, {"sudo dnf install", "abseil-cpp-devel"}));
+  WriteProgram("other/pacman", "");
+  EXPECT_TRUE(Ends(Run(call), 1, {"sudo pacman -S", "abseil-cpp"}));
+}
+
+class Completion : public Setup {
+ protected:
+  // Presses Tab in a real shell, and has it echo the line that results.
+  void Try(Words shell, const std::string& set_up) {
+    Write("my_bucket.h", "");
+    std::filesystem::create_directory(Path("bin"));
+    std::filesystem::create_symlink(kata_[0], Path("bin/kata"));
+    environment_.push_back("HOME=" + home_);
+    shell.insert(shell.begin(), {"setsid", "--wait", "--ctty"});
+    Terminal terminal(*this, shell);
+    terminal.Type(set_up + "; PS1='ready''> '\n");
+    const std::pair<std::string, std::string> lines[] = {
+        {"kata gr\tlea\t--sen\tmy_\t", "kata grade leaky_bucket --senior my_bucket.h"},
+        {"bin/kata start --fr\twork\t", "bin/kata start --fresh worker_pool"},
+        {"kata grade --seed 5 sch\t", "kata grade --seed 5 scheduler"},
+        {"kata completion z\t", "kata completion zsh"}};
+    for (const auto& [typed, completed] : lines) {
+      ASSERT_TRUE(terminal.Shows("ready> "));
+      terminal.Type(typed + "\001echo got: \005 :end\n");
+      ASSERT_TRUE(terminal.Shows("got: " + completed + " :end"));
+    }
+    terminal.Type("exit\n");
+    EXPECT_TRUE(Ends(terminal.Wait(), 0));
+  }
+};
+
+TEST_F(Completion, WorksInBash) { Try({"bash", "--norc", "-i"}, "source <(kata completion bash)"); }
+
+TEST_F(Completion, WorksInZsh) {
+  Try({"zsh", "-f", "-i"},
+      "bindkey -e; autoload compinit; compinit -u -D; source <(kata completion zsh)");
+}
+
+TEST_F(Completion, NeverStartsABuild) {
+  CopyProject("project");
+  EXPECT_EQ(Run({"project/scripts/kata", "complete", "gr"}).output, "");
+  EXPECT_FALSE(Exists("project/.build"));
+}
+
+}  // namespace
+}  // namespace kata::cli
