@@ -173,7 +173,7 @@ Op Block(const Wait& wait) {
 void Retire() {
   CountStep();
   Thread& next = PickNext();
-  next.bury = self;
+  if (!self->spared) next.bury = self;
   self = nullptr;
   HandOver(next);
 }

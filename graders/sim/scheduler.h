@@ -45,7 +45,10 @@ struct Thread {
   pthread_t handle;
   void* (*function)(void*);
   void* argument;
+  void* result;
   bool ended;
+  bool spared;  // It has ended, but the system's thread waits for the next run.
+  bool detached;
   bool reclaimed;  // Joined or detached.
   int exit_rounds;
   Lifeline lifeline;

@@ -1,6 +1,10 @@
-// Starting, ending and joining threads, and the things that happen once.
+// Starting, ending and joining threads.
+//
+// Under ThreadSanitizer, starting and ending the system's threads would take half of a grade's
+// time. So a thread that ends with nothing thread-local to its name is spared, and serves as the
+// thread of the same id in later runs. It never serves twice in one run, where the sanitizer would
+// take its two lives for ordered.
 
-#include <cxxabi.h>
 #include <pthread.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
@@ -11,9 +15,18 @@
 
 #include "sim/scheduler.h"
 #include "sim/strategy.h"
+#include "sim/thread_locals.h"
 
 namespace kata::sim {
 namespace {
+
+constexpr int kMaxSpares = 32;
+
+struct Spare {
+  pthread_t handle;
+  int tid;  // Zero if none is waiting.
+};
+Spare spares[kMaxSpares];  // By id.
 
 pthread_key_t exit_key;
 
@@ -30,14 +43,7 @@ void RemoveFromLive(Thread& thread) {
   if (!thread.reclaimed) ++state.census.unjoined;
 }
 
-// The destructor of a pthread key. Destructors of thread_local objects and of other keys may still
-// lock, so it puts itself off to the last round but one. The sanitizers use the last.
-void OnThreadExit(void* argument) {
-  Thread& thread = *static_cast<Thread*>(argument);
-  if (++thread.exit_rounds < PTHREAD_DESTRUCTOR_ITERATIONS - 1) {
-    pthread_setspecific(exit_key, &thread);
-    return;
-  }
+void EndThread(Thread& thread) {
   Trace(Op::kExit);
   Release(&state);
   if (!state.simulated) NoteDelay(thread);
@@ -49,18 +55,53 @@ void OnThreadExit(void* argument) {
   self = nullptr;
 }
 
+// The destructor of a pthread key. Destructors of thread_local objects and of other keys may still
+// lock, so it puts itself off to the last round but one. The sanitizers use the last.
+void OnThreadExit(void* argument) {
+  Thread& thread = *static_cast<Thread*>(argument);
+  if (++thread.exit_rounds < PTHREAD_DESTRUCTOR_ITERATIONS - 1) {
+    pthread_setspecific(exit_key, &thread);
+    return;
+  }
+  if (state.simulated) thread.lifeline.Hold();
+  if (thread.detached) KATA_NEXT(pthread_detach)(pthread_self());
+  EndThread(thread);
+}
+
 void* ThreadMain(void* argument) {
   Thread& thread = *static_cast<Thread*>(argument);
   self = &thread;
   thread.tid = ThreadId();
-  thread.stack_floor =
-      reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) - kMaxStackBytes;
-  if (state.simulated) {
-    AwaitTurn();
-    thread.lifeline.Hold();
-  }
+  if (state.simulated) AwaitTurn();
   pthread_setspecific(exit_key, &thread);
-  return thread.function(thread.argument);
+  const int keys = CountKeysInUse();
+  for (;;) {
+    thread.stack_floor =
+        reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) - kMaxStackBytes;
+    thread.result = thread.function(thread.argument);
+    thread.spared = state.simulated && thread.id < kMaxSpares && CountKeysInUse() == keys &&
+                    !ThreadLocalsChanged();
+    if (!thread.spared) return thread.result;
+    spares[thread.id] = {thread.handle, thread.tid};
+    Release(&thread.result);
+    EndThread(thread);
+    self = &thread;
+    AwaitTurn();
+    Acquire(&thread.function);
+  }
+}
+
+// Under simulation the system's thread stays joinable, and is detached only once it really ends.
+void Launch(Thread& thread, const pthread_attr_t* attributes) {
+  if (state.simulated && thread.id < kMaxSpares && spares[thread.id].tid != 0) {
+    thread.handle = spares[thread.id].handle;
+    thread.tid = spares[thread.id].tid;
+    spares[thread.id].tid = 0;
+    Release(&thread.function);
+  } else if (KATA_NEXT(pthread_create)(&thread.handle, state.simulated ? nullptr : attributes,
+                                       ThreadMain, &thread) != 0) {
+    Fail(Fault::kLimit, "the system refused to start another thread; see `ulimit -u`");
+  }
 }
 
 // Marks the thread as joined or detached. Null if it is not one of this run.
@@ -76,12 +117,6 @@ Thread* Reclaim(pthread_t handle) {
   }
   return nullptr;
 }
-
-// The states of a pthread_once_t. The last is glibc's too.
-enum : int { kOnceNew = 0, kOnceRunning = 1, kOnceDone = 2 };
-
-// A function-local static's guard is ours to use from its second word on.
-int* GuardWord(void* guard) { return static_cast<int*>(guard) + 1; }
 
 }  // namespace
 
@@ -129,9 +164,8 @@ int pthread_create(pthread_t* handle, const pthread_attr_t* attributes, void* (*
   int detach_state = PTHREAD_CREATE_JOINABLE;
   if (attributes != nullptr) pthread_attr_getdetachstate(attributes, &detach_state);
   thread.reclaimed = detach_state == PTHREAD_CREATE_DETACHED;
-  if (KATA_NEXT(pthread_create)(&thread.handle, attributes, ThreadMain, &thread) != 0) {
-    Fail(Fault::kLimit, "the system refused to start another thread; see `ulimit -u`");
-  }
+  thread.detached = thread.reclaimed && state.simulated;
+  Launch(thread, attributes);
   *handle = thread.handle;
   Trace(Op::kSpawn, nullptr, thread.id);
   Step(nullptr);
@@ -149,64 +183,19 @@ int pthread_join(pthread_t handle, void** result) {
     Block(
         {.what = "the end of a thread", .object = thread, .needs_wake = true, .joins = thread->id});
   }
-  return KATA_NEXT(pthread_join)(handle, result);
-}
-
-int pthread_detach(pthread_t handle) noexcept {
-  Reclaim(handle);
-  return KATA_NEXT(pthread_detach)(handle);
-}
-
-// Ours on real threads too: ThreadSanitizer's hangs after an initialiser has thrown. It has no
-// scheduling point of its own, since libraries call it on first use only.
-int pthread_once(pthread_once_t* once, void (*function)()) {
-  for (int seen = kOnceNew; !__atomic_compare_exchange_n(once, &seen, kOnceRunning, false,
-                                                         __ATOMIC_ACQUIRE, __ATOMIC_ACQUIRE);
-       seen = kOnceNew) {
-    if (seen == kOnceDone) {
-      Acquire(once);
-      return 0;
-    }
-    Park(once, seen, {.what = "a call_once in another thread"});
-  }
-  struct Finish {
-    ~Finish() {
-      Release(once);
-      __atomic_store_n(once, result, __ATOMIC_RELEASE);
-      Unpark(once);
-    }
-    pthread_once_t* once;
-    int result;
-  } finish{once, kOnceNew};
-  Acquire(once);
-  function();
-  finish.result = kOnceDone;
+  if (!Simulating() || !thread->spared) return KATA_NEXT(pthread_join)(handle, result);
+  Acquire(&thread->result);
+  if (result != nullptr) *result = thread->result;
   return 0;
 }
 
-using namespace __cxxabiv1;  // NOLINT(google-build-using-namespace)
-
-// The linker sends the solution's guards here. The real one would block out of our sight.
-// NOLINTBEGIN(bugprone-reserved-identifier)
-int __wrap___cxa_guard_acquire(__guard* guard) {
-  if (!Simulating()) return KATA_FIRST(__cxa_guard_acquire)(guard);
-  int* busy = GuardWord(guard);
-  while (*busy != 0) Park(busy, 1, {.what = "the initialisation of a static"});
-  return *busy = KATA_FIRST(__cxa_guard_acquire)(guard);
+int pthread_detach(pthread_t handle) noexcept {
+  Thread* thread = Reclaim(handle);
+  if (!Simulating()) return KATA_NEXT(pthread_detach)(handle);
+  if (thread == nullptr) return EINVAL;
+  thread->detached = true;
+  return thread->ended && !thread->spared ? KATA_NEXT(pthread_detach)(handle) : 0;
 }
-
-void __wrap___cxa_guard_release(__guard* guard) {
-  KATA_FIRST(__cxa_guard_release)(guard);
-  *GuardWord(guard) = 0;
-  Unpark(GuardWord(guard));
-}
-
-void __wrap___cxa_guard_abort(__guard* guard) {
-  KATA_FIRST(__cxa_guard_abort)(guard);
-  *GuardWord(guard) = 0;
-  Unpark(GuardWord(guard));
-}
-// NOLINTEND(bugprone-reserved-identifier)
 
 // The verdict must not depend on the machine.
 int get_nprocs() noexcept { return Simulating() ? state.cores : KATA_NEXT(get_nprocs)(); }
