@@ -33,6 +33,12 @@ target_link_libraries(harness PUBLIC GTest::gtest support)
 kata_library(harness_main harness/main.cc)
 target_link_libraries(harness_main PUBLIC harness)
 
+# Older ThreadSanitizers cannot start under the address randomisation of newer kernels.
+execute_process(COMMAND setarch -R true RESULT_VARIABLE refused OUTPUT_QUIET ERROR_QUIET)
+if(NOT refused)
+  set(fixed_addresses setarch -R)
+endif()
+
 # A program that runs checks. Its own sources come first on the link line, so that of an inline
 # function's copies the instrumented one is kept.
 function(kata_watched_program name)
@@ -41,14 +47,11 @@ function(kata_watched_program name)
   target_compile_options(${name} PRIVATE ${own_warnings} ${watched_options})
   target_link_options(${name} PRIVATE ${sanitizer} ${linker})
   target_link_libraries(${name} PRIVATE sim_watched sim harness support)
-  set_target_properties(${name} PROPERTIES ENABLE_EXPORTS ON)
+  set_target_properties(${name} PROPERTIES
+    ENABLE_EXPORTS ON CROSSCOMPILING_EMULATOR "${fixed_addresses}")
 endfunction()
 
-# Older ThreadSanitizers cannot start under the address randomisation of newer kernels.
-execute_process(COMMAND setarch -R true RESULT_VARIABLE refused OUTPUT_QUIET ERROR_QUIET)
-if(NOT refused)
-  set(fixed_addresses setarch -R)
-endif()
+add_subdirectory(bench)
 
 set(graded "")
 foreach(kata IN LISTS katas)

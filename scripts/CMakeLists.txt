@@ -15,14 +15,13 @@ add_executable(kata-command src/main.cc)
 target_link_libraries(kata-command PRIVATE command support)
 
 file(GLOB tests tests/*.cc)
-if(tests)
-  add_executable(command_test EXCLUDE_FROM_ALL ${tests})
-  target_link_libraries(command_test PRIVATE command support GTest::gtest_main)
-endif()
-file(GLOB benchmark benchmark/*.cc)
-if(benchmark)
-  add_executable(kata-benchmark EXCLUDE_FROM_ALL ${benchmark})
-  target_link_libraries(kata-benchmark PRIVATE command support)
-endif()
+add_executable(command_test EXCLUDE_FROM_ALL ${tests})
+target_precompile_headers(command_test PRIVATE <gtest/gtest.h> <json/value.h> <filesystem>)
+target_link_libraries(command_test PRIVATE command support GTest::gtest_main)
+
+add_executable(kata-benchmark EXCLUDE_FROM_ALL
+  bench/main.cc bench/speed.cc bench/verdicts.cc tests/corpus.cc)
+target_include_directories(kata-benchmark PRIVATE tests)
+target_link_libraries(kata-benchmark PRIVATE command support)
 
 include(install.cmake)
