@@ -128,7 +128,10 @@ TEST(AbslMutex, ANestedReaderLockIsADeadlock) {
 }
 
 TEST(AbslMutex, MisuseIsACrash) {
-  ExpectCaught("crash", "AssertHeld", [] { absl::Mutex().AssertHeld(); });
+  ExpectCaught("crash", "AssertHeld", [] {
+    absl::Mutex mu;
+    mu.AssertHeld();
+  });
   ExpectCaught("crash", "does not hold", [] {
     const bool no = false;
     absl::Mutex().Await(absl::Condition(&no));
