@@ -27,7 +27,9 @@ target_link_libraries(sim_watched PUBLIC absl::status absl::statusor absl::synch
 kata_library(harness
   harness/child.cc harness/outcome.cc harness/registry.cc harness/replay.cc harness/sanitizer.cc
   harness/scenario.cc harness/statement.cc harness/supervisor.cc harness/symbols.cc
-  harness/watchdog.cc)
+  harness/uncaught.cc harness/watchdog.cc)
+set_source_files_properties(harness/uncaught.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+  COMPILE_OPTIONS "-O0;-fno-exceptions;-fno-unwind-tables;-fno-asynchronous-unwind-tables")
 target_link_libraries(harness PUBLIC GTest::gtest support)
 
 kata_library(harness_main harness/main.cc)

@@ -51,8 +51,8 @@ void LoadSolution() {
   ExpectNoThreadsLeft();
 }
 
-void RunBody() noexcept {  // So that an exception reaches std::terminate with its stack whole.
-  current_job->check->body();
+void RunBody() {
+  CallUncaught(current_job->check->body);
   ExpectNoThreadsLeft();
 }
 
@@ -78,7 +78,8 @@ void RunJob(const Job& job, Slot& slot, void (*end)()) {
   slot.slack = kAllowance.count() / 2;
   sim::SetCores(job.check->search.cores);
   if (job.module != nullptr && factory == nullptr)
-    sim::Run({.real = job.real, .calm = true, .traced = job.traced}, LoadSolution);
+    sim::Run({.real = job.real, .calm = true, .traced = job.traced},
+             [] { CallUncaught(LoadSolution); });
   for (int i = 0; i < job.schedules; ++i) {
     DropOutput();
     const bool last = i == job.schedules - 1;

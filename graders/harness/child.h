@@ -42,6 +42,10 @@ struct Slot {
 // Returns if every schedule passes. A failure calls `end`, which must not return.
 void RunJob(const Job& job, Slot& slot, void (*end)());
 
+// An exception from `body` reaches std::terminate with its stack whole, which noexcept does not
+// promise.
+void CallUncaught(void (*body)());
+
 Slot& CurrentSlot();
 [[noreturn]] void PassNow();
 

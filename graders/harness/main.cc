@@ -178,6 +178,7 @@ int Main(int argc, char** argv) {
                               [&check]() -> testing::Test* { return new Case(check); }));
   }
   testing::InitGoogleTest(&argc, argv);
+  GTEST_FLAG_SET(catch_exceptions, false);  // It would go on to a report without the checks.
   ParseOptions(argc, argv);
   rules = ReadRules(kStatementPath, Checks());
   testing::UnitTest::GetInstance()->listeners().Append(new RunAhead);

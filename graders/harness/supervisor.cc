@@ -129,7 +129,12 @@ void DieWith(int parent) {
     }
     int status = 0;
     waitpid(worker, &status, 0);
-    batch.jobs[shared.current]->slot->status = status;
+    const Remains& ended = *batch.jobs[shared.current];
+    ended.slot->status = status;
+    if (ended.slot->record.fault == sim::Fault::kLimit &&
+        ended.job.check->tier == Tier::kRequired) {
+      for (Remains* remains : batch.jobs) remains->slot->record.hurried = true;
+    }
   }
   Vanish();
 }

@@ -53,6 +53,7 @@ std::string Watchdog::Blocked(const Slot& slot) const {
 void Watchdog::Look(int pid, int output_file, Remains& remains, sim::Nanos elapsed, bool hurried) {
   const sim::Record& record = remains.slot->record;
   const sim::Nanos cpu = CpuTime(pid);
+  const std::int64_t memory = ResidentBytes(pid);
   const bool new_job = pid != pid_ || &remains != job_;
   if (new_job) cpu_at_start_ = cpu;
   pid_ = pid;
@@ -62,6 +63,7 @@ void Watchdog::Look(int pid, int output_file, Remains& remains, sim::Nanos elaps
   if (new_job || activity != activity_) {
     activity_ = activity;
     cpu_at_activity_ = cpu;
+    memory_at_activity_ = memory;
     asleep_ = 0;
   } else if (sim::ThreadsAsleep(pid_)) {
     asleep_ += elapsed;
@@ -70,11 +72,13 @@ void Watchdog::Look(int pid, int output_file, Remains& remains, sim::Nanos elaps
   const int haste = hurried ? 8 : 1;
   struct stat output = {};
   fstat(output_file, &output);
+  // A thread that runs on and on is named for what it piles up meanwhile.
+  const bool endless = hurried ? busy > 0 : busy > kMaxCpuPerStep;
 
-  if (ResidentBytes(pid_) > kMaxMemory / (hurried ? 2 : 1)) {
+  if (memory > kMaxMemory / (hurried ? 4 : 1) ||
+      (endless && memory - memory_at_activity_ > 1 << 25)) {
     remains.limit = "memory without limit: a check may use 1 GiB, ThreadSanitizer's share included";
-  } else if (output.st_size > kMaxOutput ||
-             (busy > kMaxCpuPerStep / haste && output.st_size > 1 << 16)) {
+  } else if (output.st_size > kMaxOutput || (endless && output.st_size > 1 << 16)) {
     remains.limit = "endless printing: one schedule may print 16 MiB";
   } else if (cpu - cpu_at_start_ > kMaxCpuPerCheck) {
     remains.limit = "too slow: a check may use 60 s of processor time";

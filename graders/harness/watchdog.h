@@ -25,6 +25,7 @@ class Watchdog {
   sim::Nanos cpu_at_start_ = 0;
   std::uint64_t activity_ = 0;
   sim::Nanos cpu_at_activity_ = 0;
+  std::int64_t memory_at_activity_ = 0;
   sim::Nanos asleep_ = 0;  // Since that activity.
 };
 

@@ -103,6 +103,7 @@ struct Record {
   std::uint64_t progress;  // Events that a check could see, in all runs so far.
   Nanos patience;
   int running_tid;
+  bool hurried;  // Set by the watcher: the verdict is known, so the limits may be tighter.
 
   Fault fault;
   Text<4096> message;

@@ -19,6 +19,7 @@ inline constexpr std::int64_t kMaxObservations = 400'000;
 inline constexpr std::int64_t kMaxBlocksWithoutSync = 30'000'000;
 inline constexpr std::uintptr_t kMaxStackBytes = std::uintptr_t{1} << 20;
 inline constexpr Nanos kPatience = 5 * kSecond;
+inline constexpr int kHaste = 8;  // Divides those that are slow to reach; see Record::hurried.
 
 // What a thread's next operation waits for. With no member set, it can go ahead.
 struct Wait {

@@ -125,7 +125,8 @@ Thread& AddThread() {
   {
     const Unwatched unwatched;
     const RawLock lock(state.registry_lock);
-    if (state.thread_count < kMaxThreads && state.live_count < kMaxLiveThreads) {
+    const bool flood = state.record->hurried && state.census.alive >= kMaxLiveThreads / kHaste;
+    if (state.thread_count < kMaxThreads && state.live_count < kMaxLiveThreads && !flood) {
       thread = &state.threads[state.thread_count];
       *thread = Thread();
       thread->id = state.thread_count++;

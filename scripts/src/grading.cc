@@ -61,6 +61,8 @@ void RunRounds(const Target& target, const GradeOptions& options, bool asan, int
     if (options.real) arguments.emplace_back("--real");
     if (options.full) arguments.emplace_back("--full");
     const Json::Value report = module.Report(arguments, !options.real);
+    if (report["checks"].empty())
+      throw Refusal("the grader ran no check. Next: " + Typed("doctor"));
     grade["rules"] = report["rules"];
     for (Json::ArrayIndex i = 0; i < report["checks"].size(); ++i) {
       Json::Value check = report["checks"][i];
