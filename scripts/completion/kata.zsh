@@ -5,4 +5,3 @@ _kata() {
   if (( $#choices )); then compadd -a choices; else _files; fi
 }
 if [[ $funcstack[1] == _kata ]]; then _kata "$@"; else compdef _kata kata; fi
-# Next: add this line to ~/.zshrc, after compinit: source <(kata completion zsh)

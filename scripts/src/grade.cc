@@ -6,6 +6,7 @@
 #include "context.h"
 #include "grading.h"
 #include "last_failure.h"
+#include "markdown.h"
 #include "progress.h"
 #include "report.h"
 #include "support/json.h"
@@ -28,7 +29,7 @@ std::string EndOfBugHunt(const Kata& kata, const std::string& bug) {
 std::string EndOfInterview(const Kata& kata, std::int64_t taken, std::int64_t left) {
   return "\n" + Paint(Ink::kBold, "Solved in " + Minutes(taken)) + ", with " +
          (left >= 0 ? Minutes(left) + " to spare" : Minutes(-left) + " of overtime") +
-         ". The interviewer's follow-up questions:\n\n" + Indent(kata.FollowUps(), "  ");
+         ".\nThe interviewer's follow-up questions:\n\n" + Readable(kata.FollowUps(), "  ") + "\n";
 }
 
 // Notes a grade of the user's own file, and returns what there is to say about the round.

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "context.h"
+#include "markdown.h"
 #include "progress.h"
 #include "support/files.h"
 #include "support/process.h"
@@ -28,33 +29,6 @@ void RefuseInInterview(const Kata& kata, const Progress& progress, const std::st
   throw Refusal("a mock interview has no " + what + ", and " + Minutes(progress.SecondsLeft()) +
                 " are left. To end it and keep your attempt in the history: " +
                 Typed("start " + kata.name + " --fresh"));
-}
-
-// Markdown reads well enough as it is, but for its comments and its tables, whose rows run off the
-// screen.
-std::string Readable(const std::string& markdown) {
-  std::string text;
-  bool in_code = false;
-  for (const std::string& line : Lines(markdown)) {
-    if (line.starts_with("```")) in_code = !in_code;
-    const std::size_t tier = std::min(line.find(" | required | "), line.find(" | senior | "));
-    if (in_code) {
-      text += line + "\n";
-    } else if (line.starts_with("| ") && tier != std::string::npos) {
-      const std::size_t wording = line.find('|', tier + 2) + 1;
-      const std::string label =
-          Pad(line.substr(2, tier - 2), 4) + Trim(line.substr(tier + 2, wording - tier - 3));
-      const std::string indent(14, ' ');
-      text += Paint(Ink::kBold, Pad(label, indent.size())) +
-              Wrap(line.substr(wording, line.rfind('|') - wording), indent).substr(indent.size());
-    } else if (Contains(line, "| tier |") || (line.starts_with("|-") && !text.ends_with("|\n")) ||
-               line.starts_with("<!--")) {
-      continue;
-    } else {
-      text += (line.starts_with('#') ? Paint(Ink::kBold, line) : line) + "\n";
-    }
-  }
-  return text;
 }
 
 bool Agrees(const std::string& question) {
@@ -102,7 +76,9 @@ int ListVerb(const Arguments& /*arguments*/) {
 
 int ShowVerb(const Arguments& arguments) {
   const Kata kata = FindKata(arguments.Word(0));
-  Print(Readable(ReadFile(kata.Statement()).value_or("")) + "\n");
+  const std::string statement = ReadFile(kata.Statement()).value_or("");
+  // The last section is for readers in a browser, and does not know how the command is installed.
+  Print(Readable(statement.substr(0, statement.find("\n## Start and grade"))) + "\n");
   PrintNext(WorkOn(kata));
   return kPassed;
 }
@@ -120,7 +96,7 @@ int HintVerb(const Arguments& arguments) {
   if (given >= count) Print("You have had every hint. Here they are again.\n\n");
   for (int i = given < count ? given : 0; i < std::min(given + 1, count); ++i) {
     Print(Paint(Ink::kBold, "Hint " + std::to_string(i + 1) + " of " + std::to_string(count)) +
-          "\n" + Indent(hints[i], "  ") + "\n");
+          "\n" + Readable(hints[i], "  ") + "\n");
   }
   PrintNext(WorkOn(kata) + ", or if you are still stuck, " +
             Typed((given + 1 < count ? "hint " : "solution ") + kata.name));

@@ -19,11 +19,12 @@ namespace {
 // The skeleton as it was released, whatever has been done to it in this clone.
 std::string PristineSkeleton(const Kata& kata) {
   // The user may have committed their edits, and may have fetched a release without merging it.
-  const Finished base =
-      RunCommand({{"git", "-C", RootFolder(), "merge-base", "HEAD", "@{upstream}"}});
-  const Finished git = RunCommand({{"git", "-C", RootFolder(), "show",
-                                    (base.status == 0 ? Trim(base.output) : "HEAD") + ":./katas/" +
-                                        kata.name + "/" + kata.name + ".h"}});
+  // Git's warnings must not end up in the code.
+  constexpr char kShow[] = R"(exec 2>/dev/null
+      git show "$(git merge-base HEAD '@{upstream}' || echo HEAD):./$0")";
+  const Finished git =
+      RunCommand({.arguments = {"sh", "-c", kShow, "katas/" + kata.name + "/" + kata.name + ".h"},
+                  .directory = RootFolder()});
   return git.status == 0 ? git.output : ReadFile(kata.Skeleton()).value_or("");
 }
 

@@ -110,7 +110,8 @@ void PrintNext(const std::string& step) { Print(Paint(Ink::kBold, "Next: ") + st
 void ShowProgress(int done, int total, const std::string& what) {
   if (!IsScreen(STDERR_FILENO)) return;
   constexpr int kBar = 30;
-  const std::string bar = "[" + Pad(std::string(done * kBar / total, '#'), kBar) + "] " + what;
+  const std::string bar = "[" + Pad(std::string(done * kBar / total, '#'), kBar) + "] " + what +
+                          ", round " + std::to_string(done + 1) + " of " + std::to_string(total);
   std::fprintf(stderr, "\r\033[K%s", done < total ? bar.c_str() : "");
 }
 

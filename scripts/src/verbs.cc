@@ -68,7 +68,10 @@ const std::vector<Verb>& Verbs() {
 int CompletionVerb(const Arguments& arguments) {
   const std::string shell = arguments.Word(0);
   if (shell != "bash" && shell != "zsh") throw Refusal("name the shell: bash or zsh");
-  Print(ReadFile(RootFolder() + "/scripts/completion/kata." + shell).value_or(""));
+  // A start-up file that ran this verb would make a new shell wait for a build after `git pull`.
+  const std::string script = RootFolder() + "/scripts/completion/kata." + shell;
+  Print(ReadFile(script).value_or("") + "# Next: add this to ~/." + shell + "rc" +
+        (shell == "zsh" ? ", after compinit" : "") + ": source " + Quoted(script) + "\n");
   return kPassed;
 }
 
@@ -79,8 +82,10 @@ void Complete(const std::vector<std::string>& words) {
   };
   std::size_t position = 0;
   for (std::size_t i = 0; i < words.size(); ++i) {
-    const bool value = i > 0 && (words[i - 1] == "--seed" || words[i - 1] == "--check");
-    position += value || words[i].starts_with('-') ? 0 : 1;
+    // Bash makes three words of --seed=5.
+    const bool value =
+        i > 0 && (words[i - 1] == "--seed" || words[i - 1] == "--check" || words[i - 1] == "=");
+    position += value || words[i] == "=" || words[i].starts_with('-') ? 0 : 1;
   }
   for (const Verb& verb : Verbs()) {
     if (words.size() == 1) offer(verb.name);

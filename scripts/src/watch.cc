@@ -69,6 +69,11 @@ Command Itself(std::vector<std::string> arguments) {
   return command;
 }
 
+// The step after a hint or a replay is to edit the file, and not to type a command.
+std::string WithoutNextStep(const std::string& output) {
+  return output.substr(0, output.rfind("\n" + Paint(Ink::kBold, "Next: ")));
+}
+
 // The headers that the file names, whether or not a compiler has found them yet.
 std::string NamedHelpers(const Target& target) {
   const std::string directive = "#include \"";
@@ -120,7 +125,7 @@ int WatchVerb(const Arguments& arguments) {
       grading.reset();
     }
     if (!grading.has_value() && asked.has_value() && asked->Ended()) {
-      Print("\n" + asked->Wait().output + footer);
+      Print("\n" + WithoutNextStep(asked->Wait().output) + footer);
       asked.reset();
     }
   }

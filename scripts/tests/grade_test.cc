@@ -107,6 +107,16 @@ TEST_F(Calling, SettingsForOtherProgramsCannotMakeAPass) {
   EXPECT_TRUE(Fails(GradeCode(RacyBucket()), "race", {"bucket.h:12"}));
 }
 
+TEST_F(Calling, RealThreadsFindARaceAndLeaveProgressAlone) {
+  Write("work/leaky_bucket.h", RacyBucket());
+  const Json::Value racy = Grade({"leaky_bucket", "--real"});
+  EXPECT_EQ(racy["mode"], "real");
+  EXPECT_TRUE(Fails(racy, "race", {"leaky_bucket.h:12"}));
+  Write("work/leaky_bucket.h", RightBucket());
+  EXPECT_TRUE(Ends(Kata({"grade", "leaky_bucket", "--real"}), 0, {"on real threads"}));
+  EXPECT_FALSE(Exists("work/progress.json"));
+}
+
 TEST_F(Report, HasALinePerRuleAndExplainsTheFirstFailure) {
   Write("hasty.h", HastyBucket());
   EXPECT_TRUE(Ends(Kata({"grade", "leaky_bucket", "hasty.h"}), 1,

@@ -1,7 +1,10 @@
-// The ways in which the project reaches a user. Each builds from nothing, so they are slow.
+// The ways in which the project reaches a user. Each makes a fresh build, so only .ci/run runs
+// them.
 
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include <csignal>
 
 #include "user.h"
 
@@ -13,7 +16,8 @@ namespace fs = std::filesystem;
 class Install : public User {
  protected:
   Install() {
-    environment_.insert(environment_.end(), {"KATA_WORK", "KATA_ROOT", "KATA_BUILD", "KATA_NAME"});
+    environment_.insert(environment_.end(),
+                        {"KATA_WORK", "KATA_ROOT", "KATA_BUILD", "KATA_NAME", "GIT_DIR"});
     CopyProject("project");
   }
 
@@ -85,7 +89,45 @@ TEST_F(Install, ACloneInAPathWithSpacesWorksAndCarriesOverEditsInPlace) {
   EXPECT_EQ(Read("my katas/work/leaky_bucket.h"), RightBucket());
   EXPECT_TRUE(Ends(Kata({"start", "leaky_bucket", "--timed"}), 0));
   EXPECT_EQ(Read("my katas/work/leaky_bucket.h"), skeleton);
+  ASSERT_TRUE(
+      Ends(Shell("git -c user.name=test -c user.email=test@example.com commit -qam Mine"), 0));
+  EXPECT_TRUE(Ends(Kata({"start", "leaky_bucket", "--fresh"}), 0));
+  EXPECT_EQ(Read("my katas/work/leaky_bucket.h"), skeleton);
   EXPECT_EQ(Read(in_place), RightBucket());
+}
+
+TEST_F(Install, CtrlCAtEachStageOfTheFirstBuildSpoilsNothing) {
+  kata_ = {Path("project/scripts/kata")};
+  Write("bucket.h", RightBucket());
+  // At the chosen stage this compiler leaves half an output file, and never ends.
+  const char* compiler = std::getenv("CXX");
+  WriteProgram("compiler", "home=" + Quoted(home_) + R"sh(
+case "$*" in *"$(cat "$home/stage")"*)
+  for word; do [ "$before" != -o ] || echo half >"$word"; before=$word; done
+  touch "$home/held"
+  exec sleep 1000
+esac
+exec )sh" + Quoted(compiler == nullptr ? "c++" : compiler) +
+                               R"( "$@")");
+  environment_.push_back("CXX=" + Path("compiler"));
+  for (const char* stage : {"CMakeCXXCompilerId", "-fuse-ld", "src/main.cc", "-o kata-command",
+                            "_prelude.h.gch", "-o leaky_bucket_grader"}) {
+    SCOPED_TRACE(stage);
+    Write("stage", stage);
+    BreakOffGradeOnceHeld(SIGINT);
+  }
+  Write("stage", "no stage");
+  EXPECT_TRUE(Ends(Kata({"grade", "leaky_bucket", "bucket.h"}), 0, {"[1/", "PASSED"}));
+}
+
+TEST_F(Install, AThoroughGradeBuildsForAddressSanitizerAndFindsWhatTheDefaultCannot) {
+  Write("bucket.h", Bucket{.stop = "int* two = new int[2]; two[2] = 0; delete[] two;"}.Code());
+  const Finished run =
+      Terminal(*this, KataWith({"grade", "leaky_bucket", "bucket.h", "--thorough"})).Wait();
+  EXPECT_TRUE(Ends(
+      run, 1,
+      {"] ThreadSanitizer, round 20 of 20", "heap-buffer-overflow", "bucket.h:21", " --asan"}));
+  EXPECT_TRUE(Ends(Kata({"replay", "leaky_bucket"}), 1, {"heap-buffer-overflow"}));
 }
 
 TEST_F(Install, ThePlainCMakeRouteGradesAFolderOfHeaders) {
@@ -94,6 +136,7 @@ TEST_F(Install, ThePlainCMakeRouteGradesAFolderOfHeaders) {
   const std::string test = build + " && ctest --test-dir build --output-on-failure";
   EXPECT_TRUE(Ends(Shell("cmake -S project -B build"), 0,
                    {"grading " + Path("project/solutions/leaky_bucket/leaky_bucket.h")}));
+  EXPECT_TRUE(Ends(Shell(test + " -R leaky_bucket"), 0, {"0 tests failed out of 1"}));
   EXPECT_TRUE(Ends(Shell("cmake -B build -S project -DKATA_SOLUTIONS=project"), 1, {"holds no"}));
   ASSERT_TRUE(Ends(Shell("cmake -B build -S project -DKATA_SOLUTIONS='my answers'"), 0));
   EXPECT_TRUE(Ends(Shell(test), 0, {"0 tests failed out of 1"}));

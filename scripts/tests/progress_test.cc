@@ -107,14 +107,22 @@ TEST_F(Reading, ShowPrintsTheStatementWithEveryRule) {
   }
 }
 
+TEST_F(Reading, ProseIsWrappedToTheScreenAndCodeIsNot) {
+  environment_.emplace_back("COLUMNS=60");
+  EXPECT_TRUE(Ends(Kata({"show", "leaky_bucket"}), 0,
+                   {"\n- `Stop` is called at most once, when no `Acquire` is under\n  way, and no",
+                    "\n  void Acquire();  // Returns when the caller may go ahead. Any thread"}));
+}
+
 TEST_F(Reading, HintsComeOneAtATimeAndAgainWithAFreshStart) {
   const Words hints = FindKata("leaky_bucket").Hints();
   ASSERT_EQ(hints.size(), 3);
+  const auto opening = [&](int i) { return hints[i].substr(0, 60); };
   const Words hint = {"hint", "leaky_bucket"};
   const Finished first = Kata(hint);
-  EXPECT_TRUE(Ends(first, 0, {"Hint 1 of 3", Lines(hints[0])[0]}));
-  EXPECT_TRUE(Lacks(first.output, {Lines(hints[1])[0], "details>"}));
-  EXPECT_TRUE(Ends(Kata(hint), 0, {"Hint 2 of 3", Lines(hints[1])[0]}));
+  EXPECT_TRUE(Ends(first, 0, {"Hint 1 of 3", opening(0)}));
+  EXPECT_TRUE(Lacks(first.output, {opening(1), "details>"}));
+  EXPECT_TRUE(Ends(Kata(hint), 0, {"Hint 2 of 3", opening(1)}));
   EXPECT_TRUE(Ends(Kata(hint), 0, {"Hint 3 of 3", "solution leaky_bucket"}));
   EXPECT_TRUE(Ends(Kata(hint), 0, {"every hint", "Hint 1 of 3", "Hint 3 of 3"}));
   Kata({"start", "leaky_bucket", "--fresh"});

@@ -65,9 +65,7 @@ TEST_F(Replay, FollowsTheFileAsItIsNow) {
 
 TEST_F(Replay, WritesOnePageInWhichTheCandidatesTextStaysText) {
   const std::string name = "<img src=x>.h";
-  Write(name, Bucket{.top = "#include <stdexcept>",
-                     .acquire = R"(std::lock_guard{mu_}; throw std::logic_error("<script>&");)"}
-                  .Code());
+  Write(name, Bucket{.top = "#include <cassert>", .acquire = R"(assert(!"<script>&");)"}.Code());
   EXPECT_TRUE(Ends(Kata({"replay", "leaky_bucket", name, "--html", "page.html"}), 1,
                    {"The timeline is in page.html"}));
   EXPECT_TRUE(Has(Read("page.html"), {"<!doctype html>", "<th>check</th>", "id=\"failure\"",

@@ -65,6 +65,15 @@ TEST_F(Packages, ABuildInTheBackgroundDoesNotWaitForAnAnswer) {
   EXPECT_TRUE(Ends(terminal.Wait(), 2, {"sudo apt-get install libabsl-dev"}));
 }
 
+TEST_F(Packages, ABuildThatLacksOneInstallsItAndIsSetUpAgain) {
+  WriteProgram("bin/id", "echo 0");
+  WriteProgram("bin/cmake", "echo cmake >>calls");
+  WriteProgram("bin/ninja", "grep -qs libabsl-dev " + Quoted(Path("calls")));
+  environment_.push_back("KATA_BUILD=" + Path("build"));
+  EXPECT_TRUE(Ends(Run({RootFolder() + "/scripts/build", "thread", "kata-command"}), 0));
+  EXPECT_TRUE(Has(Read("calls"), {"cmake\napt-get", "libabsl-dev\ncmake\n"}));
+}
+
 TEST_F(Packages, OtherSystemsGetTheirOwnCommand) {
   const Words call = {"bash", "-c", R"(PATH=$PWD/other; source "$0")", script_};
   EXPECT_TRUE(Ends(Run(call), 1, {"sudo dnf install", "abseil-cpp-devel"}));
@@ -87,6 +96,7 @@ class Completion : public Setup {
         {"kata gr\tlea\t--sen\tmy_\t", "kata grade leaky_bucket --senior my_bucket.h"},
         {"bin/kata start --fr\twork\t", "bin/kata start --fresh worker_pool"},
         {"kata grade --seed 5 sch\t", "kata grade --seed 5 scheduler"},
+        {"kata start --timed=5 sch\t", "kata start --timed=5 scheduler"},
         {"kata completion z\t", "kata completion zsh"}};
     for (const auto& [typed, completed] : lines) {
       ASSERT_TRUE(terminal.Shows("ready> "));

@@ -89,6 +89,13 @@ TEST_F(Start, LeavesTheAttemptInPlaceIfItCannotGoOn) {
   EXPECT_EQ(Read(kAttempt), "mine");
 }
 
+TEST_F(Start, KeepsGitsWarningsOutOfTheCopy) {
+  WriteProgram("bin/git", R"(echo 'warning: no access' >&2; echo "// $1")");
+  environment_.push_back("PATH=" + Path("bin") + ":" + std::getenv("PATH"));
+  EXPECT_TRUE(Ends(Kata({"start", "leaky_bucket", "--fresh"}), 0));
+  EXPECT_EQ(Read(kAttempt), "// show\n");
+}
+
 TEST_F(Start, NamesAWorkFolderThatCannotBeMade) {
   Write("work", "a file in the folder's way");
   EXPECT_TRUE(Ends(Kata({"start", "leaky_bucket"}), 2, {"cannot make", "KATA_WORK"}));
@@ -97,6 +104,7 @@ TEST_F(Start, NamesAWorkFolderThatCannotBeMade) {
 TEST_F(Start, LetsClangdResolveEveryInclude) {
   // This skeleton includes both Abseil and a provided header.
   Kata({"start", "worker_pool"});
+  // On further lines it would try every refactoring too, and some need a .cc file.
   const Words check = {"clangd", "--check=work/worker_pool.h", "--check-lines=1"};
   EXPECT_TRUE(Ends(Run(check), 0, {"0 errors"}));
   std::filesystem::remove(Path("work/compile_flags.txt"));

@@ -111,7 +111,6 @@ testing::AssertionResult Fails(const Json::Value& grade, const std::string& kind
     if (grade["verdict"] != "fail" || check["result"] != "fail" || check["tier"] != "required") {
       continue;
     }
-    if (getenv("SHOW")) printf("%s: %s\n", check["kind"].asCString(), check["message"].asCString());
     if (check["kind"] == kind) return Has(check["message"].asString(), parts);
     return testing::AssertionFailure() << "the first failure is " << ToJson(check);
   }
@@ -138,7 +137,10 @@ User::User()
       kata_({RootFolder() + "/scripts/kata"}),
       environment_({"KATA_TEST_USER=" + home_, "KATA_WORK=" + Path("work"), "TERM=xterm",
                     "NO_COLOR", "CLICOLOR_FORCE", "COLUMNS", "GTEST_TOTAL_SHARDS",
-                    "GTEST_SHARD_INDEX", "GTEST_FILTER"}) {}
+                    "GTEST_SHARD_INDEX", "GTEST_FILTER"}) {
+  // The skeletons are then those in the checkout, whatever has been committed or pushed.
+  environment_.push_back("GIT_DIR=" + Path("no repository"));
+}
 
 User::~User() {
   std::error_code gone;
@@ -194,6 +196,25 @@ std::string User::Running() const {
     if (!BeingKilled(process)) running += line + "\n";
   }
   return running;
+}
+
+std::string User::BreakOff(Terminal& terminal, int signal) const {
+  terminal.Signal(signal, signal == SIGINT);
+  EXPECT_TRUE(terminal.Closes());
+  std::string left = Running();
+  EXPECT_TRUE(Eventually([&] { return Running().empty(); })) << Running();
+  const Finished run = terminal.Wait();
+  EXPECT_GT(run.status, 128) << run.output;
+  EXPECT_TRUE(Lacks(run.output, {"PASSED", "FAILED"}));
+  return left;
+}
+
+std::string User::BreakOffGradeOnceHeld(int signal) const {
+  fs::remove(Path("held"));
+  Terminal terminal(*this, KataWith({"grade", "leaky_bucket", "bucket.h"}));
+  Eventually([&] { return Exists("held") || terminal.Ended(); });
+  if (!Exists("held")) throw std::runtime_error("it was never held:\n" + terminal.Wait().output);
+  return BreakOff(terminal, signal);
 }
 
 void User::CopyProject(const std::string& name) const {

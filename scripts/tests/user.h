@@ -53,6 +53,8 @@ testing::AssertionResult Passes(const Json::Value& grade);
 // Waits for the condition. Gives up only after minutes, so that a failing test ends.
 bool Eventually(const std::function<bool()>& condition);
 
+class Terminal;
+
 // Runs the command in a temporary folder, with the work folder inside it.
 class User : public testing::Test {
  public:
@@ -79,6 +81,12 @@ class User : public testing::Test {
 
   // The command lines, one a line, of this user's processes that have not been killed.
   std::string Running() const;
+
+  // Sends the signal, and checks that the program ends with no verdict and that all it started
+  // ends too. Returns what was still running when the program itself had ended.
+  std::string BreakOff(Terminal& terminal, int signal) const;
+  // Likewise for a grade of bucket.h, once the file `held` has appeared.
+  std::string BreakOffGradeOnceHeld(int signal) const;
 
   // The project's files, without what has been built.
   void CopyProject(const std::string& name) const;

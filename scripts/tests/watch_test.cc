@@ -68,6 +68,7 @@ TEST_F(Watch, HasKeysForAHintAndAReplayAndGivesTheTerminalBack) {
   ASSERT_TRUE(terminal.Closes());
   EXPECT_TRUE(terminal.Echoes());
   EXPECT_EQ(Running(), "");
+  EXPECT_TRUE(Lacks(terminal.Wait().output, {"watch leaky_bucket"}));
 }
 
 }  // namespace
