@@ -27,7 +27,9 @@ class __attribute__((visibility("default"))) Call {
   static_assert(__VA_ARGS__, "kata interface: " declaration " :kata interface")
 
 // Begins the function that makes the object: `KATA_FACTORY(Pool, int workers) { return new ...; }`.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define KATA_FACTORY(Interface, ...) \
   extern "C" __attribute__((visibility("default"))) Interface* KataFactory(__VA_ARGS__)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #endif  // GRADERS_HARNESS_ADAPTER_H_

@@ -13,6 +13,9 @@ constexpr int kAsanRounds = 2;
 
 bool Failed(const Json::Value& check) { return check["result"] == "fail"; }
 bool Required(const Json::Value& check) { return check["tier"] == "required"; }
+bool Fatal(const Json::Value& check) {
+  return check["kind"] == "race" || check["kind"] == "crash" || check["kind"] == "deadlock";
+}
 
 bool AnyFailureCounts(const Json::Value& checks, bool senior) {
   for (const Json::Value& check : checks) {
@@ -91,9 +94,7 @@ void AddCommonFailures(Json::Value& checks) {
     bool failed_itself = false;
     for (const Json::Value& check : found) {
       if (!Failed(check) || !Required(check)) continue;
-      const bool fatal =
-          check["kind"] == "race" || check["kind"] == "crash" || check["kind"] == "deadlock";
-      if (first == nullptr && (std::string(rule) == "C1" ? fatal : check["kind"] == "leak"))
+      if (first == nullptr && (std::string(rule) == "C1" ? Fatal(check) : check["kind"] == "leak"))
         first = &check;
       failed_itself = failed_itself || check["rule"] == rule;
     }
@@ -147,7 +148,8 @@ Json::Value FirstFailure(const Json::Value& grade) {
 }
 
 std::string BrokenRule(const Json::Value& check) {
-  if (Required(check) && check["kind"] == "race" && check["rule"] != "C3") return "C1";
+  const bool too_soon_destroyed = check["rule"] == "C3" && check["kind"] != "deadlock";
+  if (Required(check) && Fatal(check) && !too_soon_destroyed) return "C1";
   if (Required(check) && check["kind"] == "leak") return "C2";
   return check["rule"].asString();
 }
