@@ -13,14 +13,14 @@ kata_library(support support/files.cc support/json.cc support/process.cc)
 target_link_libraries(support PUBLIC jsoncpp_lib)
 
 kata_library(sim
-  sim/abseil_mutex.cc sim/clock.cc sim/failure.cc sim/hooks.cc sim/locks.cc sim/once.cc
-  sim/platform.cc sim/run.cc sim/scheduler.cc sim/strategy.cc sim/thread_locals.cc sim/threads.cc
-  sim/time.cc sim/unsupported.cc sim/waits.cc)
+  sim/abseil_mutex.cc sim/abseil_unwatched.cc sim/clock.cc sim/failure.cc sim/hooks.cc
+  sim/libstdcxx.cc sim/locks.cc sim/once.cc sim/platform.cc sim/run.cc sim/scheduler.cc
+  sim/strategy.cc sim/thread_locals.cc sim/threads.cc sim/time.cc sim/unsupported.cc sim/waits.cc)
 # The compiler must not turn loops into calls of memcpy or memset, which the sanitizers watch.
 target_compile_options(sim PRIVATE -O2 -fno-builtin -U_FORTIFY_SOURCE)
 target_link_libraries(sim PUBLIC absl::synchronization absl::time ${CMAKE_DL_LIBS})
 
-kata_library(sim_watched sim/abseil_watched.cc)
+kata_library(sim_watched sim/abseil_watched.cc sim/libstdcxx_watched.cc)
 target_compile_options(sim_watched PRIVATE ${watched_options})
 target_link_libraries(sim_watched PUBLIC absl::status absl::statusor absl::synchronization)
 
@@ -90,12 +90,16 @@ if(KATA_SOLUTIONS)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${KATA_SOLUTIONS}")
 endif()
 
-# The tests of the simulator, the harness and the provided headers are their own module under test.
+# The tests of the simulator, the harness and the provided headers. They are compiled and loaded as
+# a solution is, and are their own module under test.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS tests)
-file(GLOB tests tests/*.cc)
-if(tests)
-  kata_watched_program(sim_test EXCLUDE_FROM_ALL ${tests})
-  target_compile_options(sim_test PRIVATE ${solution_options})
-  target_link_options(sim_test PRIVATE ${wraps})
-  target_link_libraries(sim_test PRIVATE GTest::gtest_main)
-endif()
+file(GLOB tests tests/*_test.cc)
+add_library(sim_test_cases MODULE EXCLUDE_FROM_ALL ${tests})
+target_compile_options(sim_test_cases PRIVATE ${compile_args} ${own_warnings})
+target_link_libraries(sim_test_cases PRIVATE ${link_args})
+target_include_directories(sim_test_cases SYSTEM PRIVATE
+  $<TARGET_PROPERTY:GTest::gtest,INTERFACE_INCLUDE_DIRECTORIES>
+  $<TARGET_PROPERTY:jsoncpp_lib,INTERFACE_INCLUDE_DIRECTORIES>)
+kata_watched_program(sim_test EXCLUDE_FROM_ALL tests/main.cc)
+target_compile_definitions(sim_test PRIVATE KATA_MODULE="$<TARGET_FILE:sim_test_cases>")
+add_dependencies(sim_test sim_test_cases)

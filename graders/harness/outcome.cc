@@ -1,6 +1,7 @@
 #include "harness/outcome.h"
 
 #include <cxxabi.h>
+#include <dlfcn.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -159,7 +160,10 @@ std::string ThreadName(const sim::Record& record, int id) {
 }
 
 std::string ModuleOf(const Job& job) {
-  return job.module != nullptr ? job.module : RealPath("/proc/self/exe");
+  if (job.module != nullptr) return job.module;
+  Dl_info file = {};
+  dladdr(reinterpret_cast<void*>(job.check->body), &file);
+  return file.dli_fname;
 }
 
 std::string Fingerprint(const Remains& remains) {

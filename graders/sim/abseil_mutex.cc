@@ -16,10 +16,13 @@
 namespace kata::sim {
 namespace {
 
-// A thread that waits for a Condition on a Mutex, or on a CondVar. It lives on that thread's stack.
+// A thread that waits for a Condition on a Mutex, or on a CondVar. It lives on that thread's stack,
+// and stays in the list until the thread has the mutex again.
 struct Waiter {
   const void* object;
   const absl::Condition* condition;
+  bool holds = condition == nullptr;  // As last evaluated.
+  bool shared = false;
   Thread* thread = self;
   int woken = 0;
   Waiter* next = nullptr;
@@ -32,14 +35,28 @@ int* WordOf(const absl::Mutex* mutex) {
   return reinterpret_cast<int*>(const_cast<absl::Mutex*>(mutex));
 }
 
-// As in Abseil, a condition is evaluated by the thread that unlocks, out of the sanitizer's sight.
-bool Holds(const Waiter& waiter) {
-  if (waiter.condition == nullptr) return true;
-  const Unwatched unwatched;
-  if (self != nullptr) ++self->no_switch;
-  const bool holds = waiter.condition->Eval();
-  if (self != nullptr) --self->no_switch;
-  return holds;
+// The first waiter on `object` from `link` on that has yet to wake.
+Waiter* NextAsleep(Waiter* const& link, const void* object) {
+  const RawLock lock(waiters_lock);
+  Waiter* waiter = link;
+  while (waiter != nullptr && (waiter->object != object || waiter->woken != 0)) {
+    waiter = waiter->next;
+  }
+  return waiter;
+}
+
+// As in Abseil, the thread that unlocks evaluates the conditions, out of the sanitizer's sight. One
+// may wait for another lock, so this holds only the mutex, which keeps its waiters in the list.
+bool AnyConditionHolds(const absl::Mutex* mutex) {
+  bool any = false;
+  for (Waiter* waiter = NextAsleep(waiters, mutex); waiter != nullptr;
+       waiter = NextAsleep(waiter->next, mutex)) {
+    const Unwatched unwatched;
+    if (self != nullptr) ++self->no_switch;
+    any |= waiter->holds = waiter->condition->Eval();
+    if (self != nullptr) --self->no_switch;
+  }
+  return any;
 }
 
 void Rouse(Waiter& waiter) {
@@ -47,40 +64,74 @@ void Rouse(Waiter& waiter) {
   Unpark(&waiter.woken);
 }
 
-// Says whether anyone was waiting. One waiter is enough for a Mutex: its unlock wakes the next.
+// Says whether anyone was waiting. One writer is enough for a Mutex: its unlock wakes the next.
 bool WakeWaiters(const void* object, bool all) {
   static Thread* ready[kMaxLiveThreads];
   const RawLock lock(waiters_lock);
   int count = 0;
+  bool any = false;
   for (Waiter* waiter = waiters; waiter != nullptr; waiter = waiter->next) {
-    if (waiter->object != object || waiter->woken != 0 || !Holds(*waiter)) continue;
+    if (waiter->object != object || waiter->woken != 0 || !waiter->holds) continue;
     // One that has timed out or woken spuriously cannot take the signal, though it has yet to run.
-    if (Simulating() && waiter->thread != self && waiter->thread->woken_by != Op::kBlock) continue;
-    ready[count++] = waiter->thread;
-    if (all || !Simulating()) Rouse(*waiter);
-    if (!all && !Simulating()) break;
+    if (Simulating() && waiter->thread->woken_by != Op::kBlock) continue;
+    any = true;
+    if (all || (waiter->shared && waiter->condition != nullptr)) {
+      Rouse(*waiter);
+    } else if (Simulating()) {
+      ready[count++] = waiter->thread;
+    } else if (count++ == 0) {
+      Rouse(*waiter);
+    }
   }
-  if (count > 0 && !all && Simulating()) {
+  if (count > 0 && Simulating()) {
     const Thread* chosen = &ChooseWaiter(ready, count);
     for (Waiter* waiter = waiters; waiter != nullptr; waiter = waiter->next) {
       if (waiter->thread == chosen) Rouse(*waiter);
     }
   }
-  return count > 0;
+  return any;
 }
 
-void UnlockMutex(absl::Mutex* mutex) {
-  PrepareUnlock(WordOf(mutex));
-  WakeWaiters(mutex, false);
+// All of an unlock but the last store. Of readers only the last looks at the conditions, and it
+// keeps new ones out meanwhile.
+void PrepareUnlockMutex(absl::Mutex* mutex, bool shared) {
+  int* word = WordOf(mutex);
+  PrepareUnlock(word);
+  if (shared == HeldByThisThread(word)) {
+    Fail(Fault::kCrash, "a reader's lock was unlocked as a writer's, or a writer's as a reader's");
+  }
+  int last_reader = -1;
+  if (shared && !__atomic_compare_exchange_n(word, &last_reader, Owner(), false, __ATOMIC_ACQUIRE,
+                                             __ATOMIC_RELAXED)) {
+    return;
+  }
+  if (AnyConditionHolds(mutex)) WakeWaiters(mutex, false);
+  if (shared) __atomic_store_n(word, -1, __ATOMIC_RELEASE);
+}
+
+void UnlockMutex(absl::Mutex* mutex, bool shared) {
+  PrepareUnlockMutex(mutex, shared);
   Unlock(WordOf(mutex));
+}
+
+// Unlike glibc, Abseil puts a new reader behind a waiting writer, even one that waits for it.
+void LockShared(absl::Mutex* mutex) {
+  int* word = WordOf(mutex);
+  bool stuck = false;
+  if (Simulating() && self->reading == word) {
+    Step(word);
+    for (int i = 0; i < state.live_count; ++i) {
+      stuck |= state.live[i]->wait.lock == word && !state.live[i]->wait.shared;
+    }
+  }
+  Lock(word, !stuck);
 }
 
 // Unlocks, waits and locks again in the same mode. False if the deadline came first.
 bool Sleep(absl::Mutex* mutex, Waiter waiter, Wait wait) {
   int* word = WordOf(mutex);
-  const bool shared = !HeldByThisThread(word);
-  PrepareUnlock(word);
-  WakeWaiters(mutex, false);
+  waiter.shared = !HeldByThisThread(word);
+  PrepareUnlockMutex(mutex, waiter.shared);
   {
     const RawLock lock(waiters_lock);
     Waiter** end = &waiters;
@@ -88,16 +139,18 @@ bool Sleep(absl::Mutex* mutex, Waiter waiter, Wait wait) {
     *end = &waiter;
   }
   Unlock(word);
-  const bool in_time = Park(&waiter.woken, 0, wait);
+  bool in_time = Park(&waiter.woken, 0, wait);
   {
     const RawLock lock(waiters_lock);
-    Waiter** link = &waiters;
-    while (*link != &waiter) link = &(*link)->next;
-    *link = waiter.next;
+    in_time |= waiter.woken != 0 && waiter.condition == nullptr;
+    waiter.woken = 1;
   }
-  Lock(word, shared);
-  if (shared) WakeWaiters(mutex, false);  // Other readers need not wait for this one.
-  return in_time || (waiter.woken != 0 && waiter.condition == nullptr);
+  Lock(word, waiter.shared);
+  const RawLock lock(waiters_lock);
+  Waiter** link = &waiters;
+  while (*link != &waiter) link = &(*link)->next;
+  *link = waiter.next;
+  return in_time;
 }
 
 bool Await(absl::Mutex* mutex, const absl::Condition& condition, Nanos deadline) {
@@ -162,10 +215,10 @@ using sim::WordOf;
 
 // clang-format off
 void Mutex::KATA_SPELLING(Lock, lock)() { KATA_ENTER(); sim::Lock(WordOf(this), false); }
-void Mutex::KATA_SPELLING(Unlock, unlock)() { KATA_ENTER(); sim::UnlockMutex(this); }
+void Mutex::KATA_SPELLING(Unlock, unlock)() { KATA_ENTER(); sim::UnlockMutex(this, false); }
 bool Mutex::KATA_SPELLING(TryLock, try_lock)() { KATA_ENTER(); return sim::Lock(WordOf(this), false, sim::kAtOnce); }
-void Mutex::KATA_SPELLING(ReaderLock, lock_shared)() { KATA_ENTER(); sim::Lock(WordOf(this), true); }
-void Mutex::KATA_SPELLING(ReaderUnlock, unlock_shared)() { KATA_ENTER(); sim::UnlockMutex(this); }
+void Mutex::KATA_SPELLING(ReaderLock, lock_shared)() { KATA_ENTER(); sim::LockShared(this); }
+void Mutex::KATA_SPELLING(ReaderUnlock, unlock_shared)() { KATA_ENTER(); sim::UnlockMutex(this, true); }
 bool Mutex::KATA_SPELLING(ReaderTryLock, try_lock_shared)() { KATA_ENTER(); return sim::Lock(WordOf(this), true, sim::kAtOnce); }
 
 #if ABSL_LTS_RELEASE_VERSION < 20240116

@@ -60,8 +60,10 @@ void Describe(const Thread& thread, bool stuck, ThreadState& out) {
     for (int i = 0; i < state.live_count; ++i) {
       const Thread& thread = *state.live[i];
       if (!state.simulated) NoteDelay(thread);
-      // One place is kept for this thread.
-      if (&thread == self || record.state_count < Record::kMaxStates - 1) {
+      // One place is kept for this thread. A crash needs no other, and after a sanitizer's report
+      // the others could not answer, as it still holds its locks.
+      if (&thread == self ||
+          (fault != Fault::kCrash && record.state_count < Record::kMaxStates - 1)) {
         Describe(thread, stuck, record.states[record.state_count]);
         ++record.state_count;
       }

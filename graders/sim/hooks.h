@@ -55,4 +55,14 @@ __attribute__((visibility("default"))) int KataSimFence(int order);
 #define __sync_lock_release(...) KATA_SIM_WRITE(__sync_lock_release, __VA_ARGS__)
 #define __atomic_thread_fence(order) __atomic_thread_fence(::KataSimFence(int(order)))
 
+// In libstdc++ 12, atomic<shared_ptr>::load gives up its lock bit with a relaxed store, which
+// ThreadSanitizer takes for a race with the next writer.
+#if _GLIBCXX_RELEASE == 12
+#include <bits/atomic_base.h>
+#include <bits/shared_ptr.h>
+#define memory_order_relaxed memory_order_seq_cst
+#include <bits/shared_ptr_atomic.h>
+#undef memory_order_relaxed
+#endif
+
 #endif  // GRADERS_SIM_HOOKS_H_

@@ -13,8 +13,6 @@
 namespace kata::sim {
 namespace {
 
-int Owner() { return self == nullptr ? INT_MAX : self->id + 1; }
-
 // Readers come before the next writer, but not before each other, so they release elsewhere.
 const void* ReadersOf(const int* word) { return reinterpret_cast<const char*>(word) + 1; }
 
@@ -76,6 +74,11 @@ int WaitOn(pthread_cond_t* condition, pthread_mutex_t* mutex, Nanos deadline) {
   return result == Op::kTimeout ? ETIMEDOUT : 0;
 }
 
+int WaitUntil(pthread_cond_t* condition, pthread_mutex_t* mutex, clockid_t clock,
+              const timespec* time) {
+  return Valid(*time) ? WaitOn(condition, mutex, Deadline(clock, time)) : EINVAL;
+}
+
 int Notify(pthread_cond_t* condition, int count) {
   Step(condition);
   NoteUse(condition);
@@ -84,6 +87,8 @@ int Notify(pthread_cond_t* condition, int count) {
 }
 
 }  // namespace
+
+int Owner() { return self == nullptr ? INT_MAX : self->id + 1; }
 
 bool HeldByThisThread(const int* word) {
   return __atomic_load_n(word, __ATOMIC_RELAXED) == Owner();
@@ -181,11 +186,11 @@ KATA_SIMULATE(pthread_cond_broadcast, (pthread_cond_t* c) noexcept, (c), Notify(
 KATA_SIMULATE(pthread_cond_wait, (pthread_cond_t* c, pthread_mutex_t* m), (c, m), WaitOn(c, m, kNever))
 KATA_SIMULATE(pthread_cond_clockwait,
               (pthread_cond_t* c, pthread_mutex_t* m, clockid_t clock, const timespec* time),
-              (c, m, clock, time), WaitOn(c, m, Deadline(clock, time)))
+              (c, m, clock, time), WaitUntil(c, m, clock, time))
 // glibc keeps the clock that the condition variable was made with in this bit.
 KATA_SIMULATE(pthread_cond_timedwait, (pthread_cond_t* c, pthread_mutex_t* m, const timespec* time),
               (c, m, time),
-              WaitOn(c, m, Deadline((c->__data.__wrefs & 2) != 0 ? CLOCK_MONOTONIC : CLOCK_REALTIME, time)))
+              WaitUntil(c, m, (c->__data.__wrefs & 2) != 0 ? CLOCK_MONOTONIC : CLOCK_REALTIME, time))
 // clang-format on
 
 int pthread_mutex_unlock(pthread_mutex_t* mutex) noexcept {

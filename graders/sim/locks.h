@@ -17,6 +17,7 @@ bool Lock(int* word, bool shared, Nanos deadline = kNever);
 void PrepareUnlock(const int* word);
 void Unlock(int* word);
 
+int Owner();  // What the word is while this thread holds it.
 bool HeldByThisThread(const int* word);
 
 }  // namespace kata::sim

@@ -50,10 +50,11 @@ using namespace __cxxabiv1;  // NOLINT(google-build-using-namespace)
 // The linker sends the solution's guards here. The real one would block out of our sight.
 // NOLINTBEGIN(bugprone-reserved-identifier)
 int __wrap___cxa_guard_acquire(__guard* guard) {
-  if (!Simulating()) return KATA_FIRST(__cxa_guard_acquire)(guard);
   int* busy = GuardWord(guard);
-  while (*busy != 0) Park(busy, 1, {.what = "the initialisation of a static"});
-  return *busy = KATA_FIRST(__cxa_guard_acquire)(guard);
+  while (Simulating() && *busy != 0) Park(busy, 1, {.what = "the initialisation of a static"});
+  if (KATA_FIRST(__cxa_guard_acquire)(guard) == 0) return 0;
+  Acquire(busy);  // Older ThreadSanitizers do not order an attempt after one that threw.
+  return *busy = 1;
 }
 
 void __wrap___cxa_guard_release(__guard* guard) {
@@ -63,8 +64,9 @@ void __wrap___cxa_guard_release(__guard* guard) {
 }
 
 void __wrap___cxa_guard_abort(__guard* guard) {
-  KATA_FIRST(__cxa_guard_abort)(guard);
+  Release(GuardWord(guard));
   *GuardWord(guard) = 0;
+  KATA_FIRST(__cxa_guard_abort)(guard);
   Unpark(GuardWord(guard));
 }
 // NOLINTEND(bugprone-reserved-identifier)

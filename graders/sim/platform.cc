@@ -74,6 +74,7 @@ Nanos ToNanos(const timespec& time) {
   return AddSaturating(whole, time.tv_nsec);
 }
 
+bool Valid(const timespec& time) { return time.tv_nsec >= 0 && time.tv_nsec < kSecond; }
 timespec ToTimespec(Nanos time) { return {time / kSecond, time % kSecond}; }
 
 Nanos RealClock(clockid_t clock) {

@@ -32,6 +32,7 @@ void* FindInLibc(void*& cache, const char* name);
 
 Nanos AddSaturating(Nanos a, Nanos b);
 Nanos ToNanos(const timespec& time);  // Saturates.
+bool Valid(const timespec& time);
 timespec ToTimespec(Nanos time);
 Nanos RealClock(clockid_t clock);
 

@@ -29,6 +29,7 @@ void Run(const Plan& plan, void (*body)()) {
   state.thread_count = state.live_count = 0;
   state.census = Census();
   state.steps = state.observations = 0;
+  state.spins_for_ever = false;
   ++state.epoch;
   Record& record = *state.record;
   record.patience = kPatience;

@@ -2,7 +2,8 @@
 //
 // Fairness has three parts. A thread that yields or runs a long time gives way. A thread that keeps
 // losing a lock gets it next. And a thread that has taken many steps, with nothing to show for them
-// that a check could see, is spinning: it runs only when no other can, and does not hold time back.
+// that a check could see, is spinning: it runs only when no other can. It may be at long work, so
+// it holds time back until the run's benefit of the doubt is used up.
 
 #include "sim/scheduler.h"
 
@@ -21,6 +22,8 @@ namespace {
 constexpr int kQuantum = 64;   // Steps in a row before a thread gives way.
 constexpr int kHeavyStep = 8;  // A yield or a look at the clock counts as so many.
 constexpr int kMaxOvertaken = 8;
+constexpr std::int64_t kDoubt = 20'000;
+constexpr std::int64_t kDoubtAlone = 1'000'000;  // As in a constructor that fills a ring buffer.
 
 Thread* candidates[kMaxLiveThreads];
 std::int64_t streak;      // Steps of the running thread since a switch or an observation.
@@ -84,6 +87,15 @@ void Quiesce(bool spinners) {
   AdvanceClock(spinners);
 }
 
+// Whether only time or the check can get the spinners any further.
+bool SpinIsEndless() {
+  // Each spinner gets a quantum more: one may hold a lock that a working thread needs.
+  if (spin_steps <= std::int64_t{kQuantum} * state.live_count) return false;
+  const bool alone = state.live_count == 1 && !state.live[0]->reads_clock;
+  if (spin_steps > (alone ? kDoubtAlone : kDoubt)) state.spins_for_ever = true;
+  return state.spins_for_ever;
+}
+
 void MaybeWakeSpuriously() {
   if (!SpuriousWakeupPossible()) return;
   int count = 0;
@@ -99,8 +111,7 @@ Thread& PickNext() {
   for (;;) {
     bool spinning = false;
     const int count = FindCandidates(spinning);
-    // Each spinner gets a quantum more: one may hold a lock that a working thread needs.
-    if (count == 0 || (spinning && spin_steps > std::int64_t{kQuantum} * state.live_count)) {
+    if (count == 0 || (spinning && SpinIsEndless())) {
       Quiesce(count > 0);
       continue;
     }
@@ -214,7 +225,7 @@ void Step(const void* object) {
 
 void Yield() {
   // A known spinner keeps its quantum, since switching at every yield would only cost time.
-  if (!Spinning(*self)) streak = kQuantum;
+  if (!Spinning(*self) && YieldGivesWay()) streak = kQuantum;
   Charge(*self, kHeavyStep);
   Step(nullptr);
 }

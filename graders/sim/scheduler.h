@@ -75,7 +75,7 @@ struct Thread {
   std::uintptr_t stack_floor;
   std::int64_t blocks;  // Since its last synchronisation.
   bool fenced;
-  const void* loaded[8];  // The atomics that it read last.
+  const void* loaded[64];  // The atomics that it read last.
   unsigned loads;
 };
 
@@ -86,6 +86,7 @@ struct State {
   bool simulated;
   int cores;
   bool unlock_is_step;
+  bool spins_for_ever;  // A loop in this run has outlasted the benefit of the doubt.
 
   int registry_lock;  // Guards the threads and the census on real threads.
   Thread threads[kMaxThreads];

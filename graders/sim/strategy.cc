@@ -39,6 +39,7 @@ constexpr int kMaxSpurious = 2;
 
 Random choices;
 Random picks;
+Random entropy;
 Search search;
 int switch_odds;    // kRandom: one pick in so many is free; the rest stay on the thread.
 int spurious_odds;  // One step in so many.
@@ -117,6 +118,7 @@ Thread* Decide(Departure::Kind kind, Thread* const* threads, int count, Thread* 
 
 void ResetStrategy() {
   picks.Seed(~state.plan.seed * 0xd1342543de82ef95);
+  entropy.Seed(state.plan.seed * 0xda942042e4dd58b5);
   choices.Seed(state.plan.seed * 0xd1342543de82ef95);
   search = static_cast<Search>(state.plan.seed % 3);
   switch_odds = 1 << choices.Below(3);
@@ -138,7 +140,11 @@ void BeginPhase() {
 void GivePriority(Thread& thread) { thread.priority = choices.Next() | kLowPriority; }
 
 int Pick(int n) { return picks.Below(n); }
+std::uint64_t Entropy() { return entropy.Next(); }
 void StopSpuriousWakeups() { spurious_stopped = true; }
+
+// Not always, or the yields with which an atomic wait begins would hide its lost wake-up.
+bool YieldGivesWay() { return state.plan.seed % 4 != 0; }
 
 Thread& ChooseNext(Thread** threads, int count, bool tired, bool spinning) {
   if (tired) self->priority = --demoted;

@@ -3,6 +3,8 @@
 #ifndef GRADERS_SIM_STRATEGY_H_
 #define GRADERS_SIM_STRATEGY_H_
 
+#include <cstdint>
+
 #include "sim/scheduler.h"
 
 namespace kata::sim {
@@ -18,6 +20,8 @@ void GivePriority(Thread& thread);
 Thread& ChooseNext(Thread** threads, int count, bool tired, bool spinning);
 Thread& ChooseWaiter(Thread** threads, int count);
 bool ChooseTimedOutFirst(const Thread& thread);
+bool YieldGivesWay();
+std::uint64_t Entropy();
 bool SpuriousWakeupPossible();
 Thread* ChooseSpurious(Thread** threads, int count);  // Null for none.
 

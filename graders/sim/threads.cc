@@ -201,6 +201,11 @@ int pthread_detach(pthread_t handle) noexcept {
 // The verdict must not depend on the machine.
 int get_nprocs() noexcept { return Simulating() ? state.cores : KATA_NEXT(get_nprocs)(); }
 
+long sysconf(int name) noexcept {
+  const bool cores = name == _SC_NPROCESSORS_ONLN || name == _SC_NPROCESSORS_CONF;
+  return cores && Simulating() ? state.cores : __sysconf(name);
+}
+
 }  // extern "C"
 
 }  // namespace kata::sim

@@ -59,7 +59,7 @@ int timespec_get(timespec* time, int base) noexcept {
 
 int nanosleep(const timespec* duration, timespec* left) {
   if (!Simulating()) return KATA_NEXT(nanosleep)(duration, left);
-  if (duration->tv_nsec < 0 || duration->tv_nsec >= kSecond) {
+  if (!Valid(*duration)) {
     errno = EINVAL;
     return -1;
   }
@@ -68,7 +68,7 @@ int nanosleep(const timespec* duration, timespec* left) {
 
 int clock_nanosleep(clockid_t clock, int flags, const timespec* time, timespec* left) {
   if (!Simulating()) return KATA_NEXT(clock_nanosleep)(clock, flags, time, left);
-  if (time->tv_nsec < 0 || time->tv_nsec >= kSecond) return EINVAL;
+  if (!Valid(*time)) return EINVAL;
   return (flags & TIMER_ABSTIME) != 0 ? SleepUntil(Deadline(clock, time))
                                       : SleepFor(ToNanos(*time));
 }

@@ -71,11 +71,13 @@ int sem_wait(sem_t* semaphore) {
 
 int sem_timedwait(sem_t* semaphore, const timespec* time) {
   KATA_ENTER();
+  if (!Valid(*time)) return Error(EINVAL);
   return Simulating() ? WaitForPost(semaphore, Deadline(CLOCK_REALTIME, time))
                       : KATA_NEXT(sem_timedwait)(semaphore, time);
 }
 
 int sem_clockwait(sem_t* semaphore, clockid_t clock, const timespec* time) {
+  if (!Valid(*time)) return Error(EINVAL);
   const timespec wall = OnWallClock(clock, time);  // ThreadSanitizer knows only the plain form.
   return sem_timedwait(semaphore, &wall);
 }

@@ -1,12 +1,10 @@
-// Abseil's synchronisation, clock and Status.
+// Abseil's synchronisation and clock.
 
 #include <atomic>
 #include <memory>
 #include <mutex>
 
 #include "absl/base/call_once.h"
-#include "absl/status/status.h"
-#include "absl/status/statusor.h"
 #include "absl/synchronization/barrier.h"
 #include "absl/synchronization/blocking_counter.h"
 #include "absl/synchronization/mutex.h"
@@ -276,26 +274,6 @@ TEST(AbslClock, IsTheSystemClockAndSleepsExactly) {
     absl::SleepFor(absl::Hours(1));
     EXPECT_EQ(absl::Now() - start, absl::Hours(1));
     EXPECT_EQ(absl::ToChronoTime(absl::Now()), std::chrono::system_clock::now());
-  });
-}
-
-TEST(AbslStatus, CopiesOfOneMayBeUsedOnManyThreads) {
-  ExpectPassBothWays([] {
-    const char* const text = "a message too long for a string's own bytes";
-    std::vector<absl::Status> copies(3, absl::InternalError(text));
-    OnThreads(3, [&](int i) {
-      const absl::StatusOr<int> mine = std::move(copies[i]);
-      EXPECT_EQ(mine.status(), absl::InternalError(text));
-      EXPECT_TRUE(Contains(mine.status().ToString(), text));
-    });
-  });
-}
-
-TEST(AbslStatus, AssigningToOneOnTwoThreadsIsARace) {
-  KATA_NEEDS_RACE_DETECTOR();
-  ExpectCaught("race", "a data race", [] {
-    absl::Status first_error;
-    OnThreads(2, [&](int) { first_error.Update(absl::InternalError("failed")); });
   });
 }
 

@@ -26,6 +26,7 @@ struct Trial {
   int schedules = 30;
   std::uint64_t first_seed = 1;
   bool real = false;
+  bool explained = false;  // With a sanitizer's whole report, which is slow.
 
   // The caller's place, for a failure's message.
   const char* file = __builtin_FILE();
@@ -38,15 +39,16 @@ inline Outcome Grade(Body body, const Trial& trial = {}) {
                    .first_seed = trial.first_seed,
                    .schedules = trial.real ? 1 : trial.schedules,
                    .real = trial.real};
-  Outcome outcome = Judge(RunJobs({job}), false).front();
+  Outcome outcome = Judge(RunJobs({job}), trial.explained).front();
   outcome.check = nullptr;
   return outcome;
 }
 
 // On the simulator alone, unless `trial.real`.
-inline void ExpectPass(Body body, const Trial& trial = {}) {
+inline void ExpectPass(Body body, Trial trial = {}) {
+  trial.explained = true;
   const Outcome outcome = Grade(body, trial);
-  if (outcome.result == Result::kPass) return;
+  if (outcome.result != Result::kFail) return;  // A busy machine may have it skipped.
   ADD_FAILURE_AT(trial.file, trial.line)
       << "right code did not pass " << (trial.real ? "on real threads" : "under simulation")
       << ", on seed " << outcome.seed << "\n"

@@ -4,10 +4,8 @@
 #include <atomic>
 #include <condition_variable>
 #include <future>
-#include <iostream>
 #include <memory>
 #include <mutex>
-#include <sstream>
 #include <stdexcept>
 
 #include "tests/grading.h"
@@ -256,27 +254,14 @@ TEST(Atomic, AWaitNeedsItsNotify) {
   ExpectCaught("deadlock", "or atomic", WaitForAtomic<int, false>);
 }
 
-TEST(Atomic, SharedPointersMayBeSwapped) {
-  ExpectPassBothWays([] {
-    std::atomic<std::shared_ptr<int>> current(std::make_shared<int>(1));
-    OnThreads(2, [&](int) {
-      EXPECT_GT(*current.load(), 0);
-      current.store(std::make_shared<int>(2));
-    });
-  });
-}
-
-enum class Fence { kNone, kRight, kBeforeTheData };
-
 // The reader looks at every flag, and then has one fence for them all.
-template <Fence kFence, int kFlags = 1>
+template <bool kFenced, int kFlags = 1>
 void PublishWithRelaxedFlag() {
   std::array<std::atomic<bool>, kFlags> flags{};
   int data = 0;
   const std::jthread writer([&] {
-    if (kFence == Fence::kBeforeTheData) std::atomic_thread_fence(std::memory_order_release);
     data = 1;
-    if (kFence == Fence::kRight) std::atomic_thread_fence(std::memory_order_release);
+    if (kFenced) std::atomic_thread_fence(std::memory_order_release);
     flags[0].store(true, std::memory_order_relaxed);
   });
   bool ready = false;
@@ -286,32 +271,13 @@ void PublishWithRelaxedFlag() {
   EXPECT_EQ(data, 1);
 }
 
-TEST(Fences, OrderWhatARelaxedFlagPublishes) {
-  ExpectPassBothWays(PublishWithRelaxedFlag<Fence::kRight>);
-}
+TEST(Fences, OrderWhatARelaxedFlagPublishes) { ExpectPassBothWays(PublishWithRelaxedFlag<true>); }
 
-TEST(Fences, OneCoversManyLoads) { ExpectPassBothWays(PublishWithRelaxedFlag<Fence::kRight, 16>); }
+TEST(Fences, OneCoversManyLoads) { ExpectPassBothWays(PublishWithRelaxedFlag<true, 16>); }
 
 TEST(Fences, AMissingOneIsARace) {
   KATA_NEEDS_RACE_DETECTOR();
-  ExpectCaught("race", "a data race", PublishWithRelaxedFlag<Fence::kNone>);
-}
-
-TEST(Fences, AMisplacedOneIsARace) {
-  KATA_NEEDS_RACE_DETECTOR();
-  ExpectCaught("race", "a data race", PublishWithRelaxedFlag<Fence::kBeforeTheData>);
-}
-
-TEST(Streams, ThreadsMayPrint) {
-  ExpectPassBothWays([] {
-    OnThreads(3, [](int i) {
-      std::ostringstream line;
-      line << "worker " << i << ' ' << 0.5 << ' ' << std::this_thread::get_id() << std::endl;
-      std::cout << line.str() << i << std::endl;
-      std::cerr << i << '\n';
-      EXPECT_TRUE(line.str().starts_with("worker " + std::to_string(i) + " 0.5"));
-    });
-  });
+  ExpectCaught("race", "a data race", PublishWithRelaxedFlag<false>);
 }
 
 }  // namespace

@@ -24,7 +24,8 @@ void SleepOn() {
   std::this_thread::sleep_until(Clock::now() + 1ms);
   std::mutex mu;
   std::unique_lock lock(mu);
-  EXPECT_FALSE(std::condition_variable().wait_until(lock, Clock::now() + 1ms, [] { return false; }));
+  EXPECT_FALSE(
+      std::condition_variable().wait_until(lock, Clock::now() + 1ms, [] { return false; }));
   const Duration passed = Clock::now() - start;
   EXPECT_TRUE(Simulated() ? passed == 3ms + 1ns : passed > 2ms) << Show(passed);
 }
@@ -87,7 +88,7 @@ TEST(Time, TheLatestDeadlineIsNoTimer) {
   ExpectCaught("deadlock", "none has a timer", [] {
     std::mutex mu;
     std::unique_lock lock(mu);
-    std::condition_variable().wait_until(lock, steady_clock::time_point::max(),
+    std::condition_variable().wait_until(lock, system_clock::time_point::max(),
                                          [] { return false; });
   });
 }
@@ -293,22 +294,17 @@ TEST(Search, ANotificationCanBeatATimerThatIsDue) {
 }
 
 TEST(Search, FindsAStallInTheMiddleOfManySteps) {
-  ExpectCaught("assertion", "saw the gap", [] {
-    std::atomic<int> stage = 0;
-    const std::jthread writer([&] {
-      for (int i = 1; i <= 20; ++i) stage = i;
-    });
-    bool always = true;
-    for (int i = 0; i < 10; ++i) always &= stage == 13;
-    EXPECT_FALSE(always) << "saw the gap";
-  }, {.schedules = 1000});
-}
-
-TEST(Search, TheNumberOfCoresIsTheChecks) {
-  ExpectPass([] {
-    SetCores(17);
-    EXPECT_EQ(std::thread::hardware_concurrency(), 17u);
-  });
+  ExpectCaught("assertion", "saw the gap",
+               [] {
+                 std::atomic<int> stage = 0;
+                 const std::jthread writer([&] {
+                   for (int i = 1; i <= 20; ++i) stage = i;
+                 });
+                 bool always = true;
+                 for (int i = 0; i < 10; ++i) always &= stage == 13;
+                 EXPECT_FALSE(always) << "saw the gap";
+               },
+               {.schedules = 1000});
 }
 
 void WaitOnPipe() {

@@ -1,0 +1,110 @@
+// The simulator keeps the system's threads from one schedule to the next. No solution may notice.
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <memory>
+#include <set>
+#include <utility>
+
+#include "tests/grading.h"
+
+namespace kata::grader {
+namespace {
+
+// Each grade is a process of its own, so this begins at zero.
+int ScheduleNumber() {
+  static int count = 0;
+  return ++count;
+}
+
+// Otherwise the tests below would prove nothing.
+TEST(ThreadReuse, HappensBetweenSchedulesAndNeverWithinOne) {
+  ExpectPass([] {
+    static std::set<int> seen;
+    for (int i = 0; i < 3; ++i) std::thread([] { seen.insert(gettid()); }).join();
+    EXPECT_EQ(seen.size(), 3u);
+  });
+}
+
+TEST(ThreadReuse, AThreadLocalIsFreshInEveryThread) {
+  ExpectPass([] {
+    OnThreads(3, [](int) {
+      thread_local int zero = 0;
+      thread_local int seven = 7;
+      EXPECT_TRUE(zero == 0 && seven == 7);
+    });
+    OnThreads(3, [pick = Pick(3)](int i) {
+      thread_local int uses = 7;
+      EXPECT_EQ(uses, 7);
+      if (i == pick) uses = 0;
+    });
+  });
+}
+
+TEST(ThreadReuse, DestructorsRunInAThreadThatServedBefore) {
+  ExpectPass([] {
+    const int use = Pick(3);
+    int ended = 0;
+    pthread_key_t key = 0;
+    pthread_key_create(&key, [](void* count) { ++*static_cast<int*>(count); });
+    std::thread([&] {
+      if (use == 1) pthread_setspecific(key, &ended);
+      if (use != 2) return;
+      thread_local const std::unique_ptr<int, void (*)(int*)> counter(&ended, [](int* n) { ++*n; });
+    }).join();
+    pthread_key_delete(key);
+    EXPECT_EQ(ended, use == 0 ? 0 : 1);
+  });
+}
+
+TEST(ThreadReuse, AJoinGetsTheResultOfAReturnOrAnExit) {
+  ExpectPass([] {
+    bool exits = Pick(2) == 0;
+    const auto run = [](void* exits) -> void* {
+      if (*static_cast<bool*>(exits)) pthread_exit(exits);
+      return exits;
+    };
+    pthread_t thread{};
+    pthread_create(&thread, nullptr, run, &exits);
+    void* result = nullptr;
+    EXPECT_EQ(pthread_join(thread, &result), 0);
+    EXPECT_EQ(result, &exits);
+  });
+}
+
+TEST(ThreadReuse, AThreadMayBeDetachedBeforeOrAfterItsEnd) {
+  ExpectPass([] {
+    const bool marks = Pick(2) == 0;
+    std::thread thread([marks] {
+      thread_local bool marked = false;
+      EXPECT_FALSE(std::exchange(marked, marks));
+    });
+    if (Pick(2) == 0) Settle();
+    thread.detach();
+    ExpectNoThreadsLeft();
+    EXPECT_EQ(SolutionThreads().unjoined, 0);
+  });
+}
+
+TEST(ThreadReuse, HidesNoRace) {
+  KATA_NEEDS_RACE_DETECTOR();
+  const Outcome between_threads = Grade([] {
+    int values[2] = {};
+    OnThreads(2, [&, late = ScheduleNumber() == 20](int i) { ++values[late ? 0 : i]; });
+  });
+  EXPECT_EQ(between_threads.kind, "race");
+  EXPECT_EQ(between_threads.seed, 20u);
+
+  const Outcome with_an_ended_thread = Grade([] {
+    int value = 0;
+    const std::jthread writer([&] { value = 1; });
+    Settle();
+    if (ScheduleNumber() == 20) value = 2;
+  });
+  EXPECT_EQ(with_an_ended_thread.kind, "race");
+  EXPECT_EQ(with_an_ended_thread.seed, 20u);
+}
+
+}  // namespace
+}  // namespace kata::grader
