@@ -2,19 +2,25 @@
 # first use, with the user's compiler, in the user's cache.
 
 set(home lib/kata)
+# For every user, whatever the umask of whoever installs it. Folders that exist stay as they are.
+install(CODE [[
+  set(prefix "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}")
+  set(folders bin lib/kata share/bash-completion/completions share/zsh/vendor-completions)
+  list(TRANSFORM folders PREPEND "${prefix}/")
+  execute_process(COMMAND sh -c "umask 022 && mkdir -p \"$@\"" sh ${folders}
+    COMMAND_ERROR_IS_FATAL ANY)
+]])
 install(TARGETS kata-command DESTINATION ${home})
 set_target_properties(kata-command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(FILES ../CMakeLists.txt ../README.md DESTINATION ${home})
-install(DIRECTORY ../docs ../graders ../katas ../scripts ../solutions DESTINATION ${home}
-  PATTERN kata PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
-install(PROGRAMS build install-packages DESTINATION ${home}/scripts)
+install(DIRECTORY ../docs ../graders ../katas ../scripts ../solutions DESTINATION ${home})
+install(PROGRAMS build install-packages kata DESTINATION ${home}/scripts)
 install(FILES completion/kata.bash DESTINATION share/bash-completion/completions RENAME kata)
 install(FILES completion/kata.zsh DESTINATION share/zsh/vendor-completions RENAME _kata)
 
 # The file `installed` holds a hash of the release. It names the build cache, because a package's
 # files can be older than what was built from the release before.
 install(CODE [[
-  set(prefix "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}")
   file(REMOVE "${prefix}/lib/kata/installed")
   file(GLOB_RECURSE files "${prefix}/lib/kata/*")
   set(release "")
@@ -23,7 +29,7 @@ install(CODE [[
     string(SHA1 release "${release}${hash}")
   endforeach()
   file(WRITE "${prefix}/lib/kata/installed" "${release}\n")
-  file(MAKE_DIRECTORY "${prefix}/bin")
+  file(CHMOD "${prefix}/lib/kata/installed" PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
   file(CREATE_LINK ../lib/kata/scripts/kata "${prefix}/bin/kata" SYMBOLIC)
   list(APPEND CMAKE_INSTALL_MANIFEST_FILES
     "${CMAKE_INSTALL_PREFIX}/lib/kata/installed" "${CMAKE_INSTALL_PREFIX}/bin/kata")

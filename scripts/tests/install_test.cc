@@ -57,10 +57,10 @@ TEST_F(Install, ByCMakeAndAsADebianPackageWorksWithTheCheckoutGone) {
   ASSERT_TRUE(Ends(Shell(R"(set -e; umask 077
       cmake -S project -B project/build -G Ninja
       cmake --build project/build --target kata-command
-      mkdir -m 755 'the prefix'
       cmake --install project/build --prefix "$PWD/the prefix"
       cpack --config project/build/CPackConfig.cmake -B project/build
-      (umask 022; dpkg-deb --extract project/build/kata_*.deb unpacked)
+      dpkg-deb --extract project/build/kata_*.deb unpacked
+      chmod 755 unpacked unpacked/usr  # These stand for folders that the system has already.
       dpkg-deb --field project/build/kata_*.deb Depends >depends
       rm -r project)"),
                    0));
@@ -121,13 +121,14 @@ exec )sh" + Quoted(compiler == nullptr ? "c++" : compiler) +
 }
 
 TEST_F(Install, AThoroughGradeBuildsForAddressSanitizerAndFindsWhatTheDefaultCannot) {
-  Write("bucket.h", Bucket{.stop = "int* two = new int[2]; two[2] = 0; delete[] two;"}.Code());
+  Write("bucket.h",
+        Bucket{.stop = "int two[2] = {}; int* volatile at = two; two[0] = at[2];"}.Code());
   const Finished run =
       Terminal(*this, KataWith({"grade", "leaky_bucket", "bucket.h", "--thorough"})).Wait();
   EXPECT_TRUE(Ends(
       run, 1,
-      {"] ThreadSanitizer, round 20 of 20", "heap-buffer-overflow", "bucket.h:21", " --asan"}));
-  EXPECT_TRUE(Ends(Kata({"replay", "leaky_bucket"}), 1, {"heap-buffer-overflow"}));
+      {"] ThreadSanitizer, round 20 of 20", "stack-buffer-overflow", "bucket.h:21", " --asan"}));
+  EXPECT_TRUE(Ends(Kata({"replay", "leaky_bucket"}), 1, {"stack-buffer-overflow"}));
 }
 
 TEST_F(Install, ThePlainCMakeRouteGradesAFolderOfHeaders) {
