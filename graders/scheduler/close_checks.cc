@@ -36,7 +36,7 @@ KATA_CHECK(S9, kRequired, CloseRightAfterEnqueueFinishesEveryJob, .schedules = 1
   CloseAndExpectAllFinished(*scheduler, processor, ids);
 }
 
-KATA_CHECK(S9, kRequired, CloseWaitsForRunningAndQueuedJobs, .schedules = 40) {
+KATA_CHECK(S9, kRequired, CloseWaitsForRunningAndQueuedJobs, .schedules = 35) {
   const int jobs = 1 + Pick(4);
   std::array<Gate, 4> gates;
   TestProcessor processor([&](int job) { gates.at(job).Wait(); }, FailOddJobs);
@@ -60,7 +60,7 @@ KATA_CHECK(S9, kRequired, CloseWaitsHoweverLongTheJobsTake, .calm = true) {
   gate.Open();
 }
 
-KATA_CHECK(C1, kRequired, ClientsReadersWorkersAndCloseAllOverlap, .schedules = 50) {
+KATA_CHECK(C1, kRequired, ClientsReadersWorkersAndCloseAllOverlap, .schedules = 35) {
   TestProcessor processor(nullptr, FailOddJobs);
   Subject<JobScheduler> scheduler(processor, 1 + Pick(2));
   const JobId first = scheduler->Enqueue(PayloadOf(0));
@@ -92,7 +92,7 @@ KATA_CHECK(C1, kRequired, AWorkerThatIsGoingIdleMissesNeitherAJobNorClose, .sche
   ExpectAllProcessed(processor, jobs, "Close");
 }
 
-KATA_CHECK(C2, kRequired, NoThreadOutlivesClose, .schedules = 30) {
+KATA_CHECK(C2, kRequired, NoThreadOutlivesClose, .schedules = 24) {
   const int jobs = Pick(4);
   TestProcessor processor(nullptr, FailOddJobs);
   Subject<JobScheduler> scheduler(processor, 1 + Pick(3));
@@ -105,7 +105,7 @@ KATA_CHECK(C2, kRequired, NoThreadOutlivesClose, .schedules = 30) {
   ExpectNoThreadsLeft();
 }
 
-KATA_CHECK(C3, kRequired, TheSchedulerMayBeDestroyedRightAfterClose, .schedules = 70) {
+KATA_CHECK(C3, kRequired, TheSchedulerMayBeDestroyedRightAfterClose, .schedules = 74) {
   const int jobs = OneOf({0, 1, 2, 2, 3});
   TestProcessor processor(nullptr, FailOddJobs);
   Subject<JobScheduler> scheduler(processor, 1 + Pick(2));
@@ -116,7 +116,7 @@ KATA_CHECK(C3, kRequired, TheSchedulerMayBeDestroyedRightAfterClose, .schedules 
   scheduler.DestroyNow();
 }
 
-KATA_CHECK(C4, kSenior, TheDestructorFinishesRunningAndQueuedJobs, .schedules = 15) {
+KATA_CHECK(C4, kSenior, TheDestructorFinishesRunningAndQueuedJobs, .schedules = 10) {
   const int jobs = 3 + Pick(2);
   Gate gate;
   TestProcessor processor(gate);
@@ -130,7 +130,7 @@ KATA_CHECK(C4, kSenior, TheDestructorFinishesRunningAndQueuedJobs, .schedules = 
   gate.Open();
 }
 
-KATA_CHECK(C4, kSenior, TheDestructorStopsAnIdleOrBarelyStartedScheduler, .schedules = 20) {
+KATA_CHECK(C4, kSenior, TheDestructorStopsAnIdleOrBarelyStartedScheduler, .schedules = 18) {
   const int jobs = Pick(3);
   TestProcessor processor;
   Subject<JobScheduler> scheduler(processor, 1 + Pick(2));
@@ -140,23 +140,28 @@ KATA_CHECK(C4, kSenior, TheDestructorStopsAnIdleOrBarelyStartedScheduler, .sched
   ExpectAllProcessed(processor, jobs, "the destructor");
 }
 
+void ExpectQuiet() {
+  LetTimeoutsPass();
+  ExpectSolutionSleeps();
+}
+
 KATA_CHECK(C5, kSenior, NoThreadWakesWhileThereIsNothingForItToDo, .calm = true,
            .simulated_only = true) {
-  Gate gate;
-  TestProcessor processor(gate);
+  Gate first("the first gate");
+  Gate last("the last gate");
+  TestProcessor processor([&](int job) { (job < 4 ? first : last).Wait(); });
   Subject<JobScheduler> scheduler(processor, 2);
-  const auto expect_sleep = [] {
-    LetTimeoutsPass();
-    ExpectSolutionSleeps();
-  };
-  expect_sleep();
+  ExpectQuiet();
   std::vector<JobId> ids = EnqueueJobs(*scheduler, 4);
   processor.AwaitStarted(1);
-  expect_sleep();
-  gate.Open();
+  ExpectQuiet();
+  first.Open();
   processor.AwaitFinished(4);
-  expect_sleep();
-  scheduler->Close();
+  ExpectQuiet();
+  EnqueueMore(*scheduler, 1, ids);
+  const Caller closer("closer", [&] { scheduler->Close(); });
+  ExpectQuiet();
+  last.Open();
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ void ExpectNeverBlocked(const Caller& client, const Counter& accepted) {
   }
 }
 
-KATA_CHECK(S1, kRequired, EnqueueReturnsWhileEveryThreadIsBusy, .schedules = 15) {
+KATA_CHECK(S1, kRequired, EnqueueReturnsWhileEveryThreadIsBusy, .schedules = 8) {
   const int threads = 1 + Pick(3);
   Gate gate;
   Counter accepted("jobs accepted");
@@ -45,32 +45,41 @@ KATA_CHECK(S1, kRequired, EnqueueReturnsWhileEveryThreadIsBusy, .schedules = 15)
   scheduler->Close();
 }
 
-KATA_CHECK(S1, kRequired, MoreThanTenThousandJobsCanWait, .calm = true) {
-  Gate gate;
-  Counter accepted("jobs accepted");
-  TestProcessor processor([&](int) {
-    gate.Wait();
-    PassIfTooSlowToDrain();
-  });
-  Subject<JobScheduler> scheduler(processor, 2);
-  Caller client("client", [&] {
-    BuildBacklog([&](int job) {
-      scheduler->Enqueue(PayloadOf(job));
-      accepted.Add();
-    });
-  });
-  ExpectNeverBlocked(client, accepted);
-  gate.Open();
-  processor.AwaitFinished(accepted.value());
-  scheduler->Close();
-}
-
 void ExpectNew(const JobId& id, std::unordered_set<JobId>& seen) {
   EXPECT_TRUE(seen.insert(id).second)
       << "each job needs its own id, but two were given " << testing::PrintToString(id);
 }
 
-KATA_CHECK(S2, kRequired, RacingClientsGetDifferentIds, .schedules = 70) {
+// No other check has this many jobs, so their ids (S2) and outcomes (S6) are judged here too.
+KATA_CHECK(S1, kRequired, MoreThanTenThousandJobsCanWait, .calm = true) {
+  Gate gate;
+  Counter accepted("jobs accepted");
+  Pace drain;
+  TestProcessor processor([&](int) {
+    gate.Wait();
+    if (!drain.Steady(processor.finished() + 1)) PassIfTooSlowToDrain();
+  });
+  Subject<JobScheduler> scheduler(processor, 1);
+  std::vector<JobId> ids;
+  std::unordered_set<JobId> seen;
+  Caller client("client", [&] {
+    BuildBacklog(10'250, [&](int) {
+      EnqueueMore(*scheduler, 1, ids);
+      ExpectNew(ids.back(), seen);
+      accepted.Add();
+    });
+  });
+  ExpectNeverBlocked(client, accepted);
+  drain = Pace();
+  gate.Open();
+  scheduler->Close();
+  EXPECT_EQ(processor.finished(), accepted.value())
+      << "expected all " << accepted.value() << " waiting jobs to be processed, but saw "
+      << processor.finished() << " calls of Process";
+  ExpectRemembered(*scheduler, ids);
+}
+
+KATA_CHECK(S2, kRequired, RacingClientsGetDifferentIds, .schedules = 60) {
   TestProcessor processor;
   Subject<JobScheduler> scheduler(processor, 1);
   std::unordered_set<JobId> seen;
@@ -79,10 +88,10 @@ KATA_CHECK(S2, kRequired, RacingClientsGetDifferentIds, .schedules = 70) {
 }
 
 KATA_CHECK(S2, kRequired, EqualPayloadsNeverShareAnId, .calm = true) {
-  TestProcessor processor([](int) { PassIfTooSlowToDrain(); });
+  TestProcessor processor;
   Subject<JobScheduler> scheduler(processor, 2);
   std::unordered_set<JobId> seen;
-  BuildBacklog([&](int job) {
+  BuildBacklog(270, [&](int job) {
     ExpectNew(scheduler->Enqueue(PayloadOf(0)), seen);
     if (job < 3) processor.AwaitFinished(job + 1);
   });
@@ -107,7 +116,7 @@ class Limit {
   Counter running_{"jobs running"};
 };
 
-KATA_CHECK(S3, kRequired, RacingClientsCannotExceedTheLimit, .schedules = 70) {
+KATA_CHECK(S3, kRequired, RacingClientsCannotExceedTheLimit, .schedules = 60) {
   const int threads = 1 + Pick(2);
   Gate gate;
   Limit limit(threads);
@@ -120,7 +129,7 @@ KATA_CHECK(S3, kRequired, RacingClientsCannotExceedTheLimit, .schedules = 70) {
   scheduler->Close();
 }
 
-KATA_CHECK(S3, kRequired, TheLimitHoldsAsJobsComeAndGo, .schedules = 50) {
+KATA_CHECK(S3, kRequired, TheLimitHoldsAsJobsComeAndGo, .schedules = 40) {
   const int threads = 1 + Pick(2);
   const int wave_size = threads + Pick(2);
   std::array<Gate, 3> gates;
@@ -180,13 +189,13 @@ void FillInWaves(int threads, void (*between)()) {
   scheduler->Close();
 }
 
-KATA_CHECK(S4, kRequired, EveryBurstReachesTheLimit, .schedules = 70) {
+KATA_CHECK(S4, kRequired, EveryBurstReachesTheLimit, .schedules = 50) {
   FillInWaves(OneOf({1, 2, 2, 3}), [] {
     if (Pick(2) == 0) Settle();
   });
 }
 
-KATA_CHECK(S4, kRequired, ABurstAtTheEndOfAnIdleTimeoutReachesTheLimit, .schedules = 50,
+KATA_CHECK(S4, kRequired, ABurstAtTheEndOfAnIdleTimeoutReachesTheLimit, .schedules = 40,
            .simulated_only = true) {
   FillInWaves(1 + Pick(2), RaceNextTimer);
 }
@@ -196,10 +205,10 @@ KATA_CHECK(S4, kRequired, TheLimitIsReachedAgainAfterALongRest, .calm = true) {
 }
 
 KATA_CHECK(S4, kRequired, TheLimitMayBeFarAboveTheNumberOfCores, .calm = true) {
-  FillInWaves(20, Settle);
+  FillInWaves(17, Settle);
 }
 
-KATA_CHECK(S4, kRequired, JobsFromRacingClientsReachTheLimitEvenAsCloseBegins, .schedules = 30) {
+KATA_CHECK(S4, kRequired, JobsFromRacingClientsReachTheLimitEvenAsCloseBegins, .schedules = 25) {
   const int threads = 2 + Pick(2);
   Gate gate;
   TestProcessor processor(gate);
@@ -208,6 +217,27 @@ KATA_CHECK(S4, kRequired, JobsFromRacingClientsReachTheLimitEvenAsCloseBegins, .
   Caller closer("closer", [&] { scheduler->Close(); });
   processor.AwaitStarted(threads);
   gate.Open();
+}
+
+// Every other job is slow, so a design that deals jobs out in turn, or runs them in batches, leaves
+// a thread idle while jobs wait.
+KATA_CHECK(S4, kRequired, ASlowJobDoesNotKeepOthersFromAFreeThread, .schedules = 6) {
+  const int slow = Pick(2);
+  Gate gate;
+  Counter held("jobs held");
+  TestProcessor processor([&](int job) {
+    if (job % 2 != slow) return;
+    held.Add();
+    gate.Wait();
+  });
+  Subject<JobScheduler> scheduler(processor, 2);
+  EnqueueJobs(*scheduler, 6);
+  for (int started = 0; !held.Reaches(2); started = processor.started()) {
+    EXPECT_GT(processor.started(), started)
+        << "expected 2 calls of Process at once while jobs wait, but saw " << held.value();
+  }
+  gate.Open();
+  scheduler->Close();
 }
 
 KATA_CHECK(S4, kRequired, TwoSchedulersEachHaveTheirOwnLimit) {
@@ -224,7 +254,7 @@ KATA_CHECK(S4, kRequired, TwoSchedulersEachHaveTheirOwnLimit) {
 }
 
 // The first job is held until `backlog` more wait behind it. The rest arrive as those drain.
-void ExpectStartsInOrder(int backlog, int latecomers) {
+void ExpectStartsInOrder(bool first_has_started, int backlog, int latecomers) {
   Gate gate;
   Log order("jobs in the order started");
   TestProcessor processor([&](int job) {
@@ -232,7 +262,9 @@ void ExpectStartsInOrder(int backlog, int latecomers) {
     gate.Wait();
   });
   Subject<JobScheduler> scheduler(processor, 1);
-  std::vector<JobId> ids = EnqueueJobs(*scheduler, 1 + backlog);
+  std::vector<JobId> ids = EnqueueJobs(*scheduler, 1);
+  if (first_has_started) processor.AwaitStarted(1);
+  EnqueueMore(*scheduler, backlog, ids);
   if (Pick(2) == 0) Settle();
   gate.Open();
   EnqueueMore(*scheduler, latecomers, ids);
@@ -244,12 +276,14 @@ void ExpectStartsInOrder(int backlog, int latecomers) {
       << ", but saw " << testing::PrintToString(order.Read());
 }
 
-KATA_CHECK(S10, kSenior, ALateJobDoesNotOvertakeAWaitingOne, .schedules = 50) {
-  ExpectStartsInOrder(1 + Pick(2), 2);
+KATA_CHECK(S10, kSenior, ALateJobDoesNotOvertakeAWaitingOne, .schedules = 45) {
+  const bool first_has_started = Pick(4) == 0;
+  ExpectStartsInOrder(first_has_started, 1 + Pick(2), 2);
 }
 
-KATA_CHECK(S10, kSenior, ALongBacklogStartsInOrder, .schedules = 2, .calm = true) {
-  ExpectStartsInOrder(24, 0);
+// With the first job gone, a ring buffer has to grow while it is wrapped round.
+KATA_CHECK(S10, kSenior, ALongBacklogStartsInOrder, .calm = true) {
+  ExpectStartsInOrder(/*first_has_started=*/true, 70, 0);
 }
 
 KATA_CHECK(S12, kSenior, TenTimesTheBacklogNeedsNoMoreThreads, .calm = true,

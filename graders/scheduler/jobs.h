@@ -5,6 +5,7 @@
 
 #include <charconv>
 #include <chrono>
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -23,7 +24,8 @@ inline constexpr Duration kLongTime = std::chrono::hours(2);
 
 inline void LetTimeoutsPass() { SleepFor(Simulated() ? kLongTime : std::chrono::milliseconds(50)); }
 
-// What follows races with the solution's next timer, such as a worker's idle timeout, if it has one.
+// What follows races with the solution's next timer, such as a worker's idle timeout, if it has
+// one.
 inline void RaceNextTimer() { SleepUntilNextTimer(kLongTime); }
 
 // Some fit inside a std::string and some need the heap, since the two dangle in different ways.
@@ -49,10 +51,11 @@ class TestProcessor final : public Processor {
   Outcome Process(std::string_view payload) override {
     int job = -1;
     std::from_chars(payload.data(), payload.data() + payload.size(), job);
-    EXPECT_TRUE(payload == PayloadOf(job)) << "Process was given a payload that nobody enqueued";
+    const std::string enqueued = PayloadOf(job);
+    EXPECT_TRUE(payload == enqueued) << "Process was given a payload that nobody enqueued";
     started_.Add();
     if (work_) work_(job);
-    EXPECT_TRUE(payload == PayloadOf(job))
+    EXPECT_TRUE(payload == enqueued)
         << "the payload of job " << job << " changed while Process was using it";
     finished_.Add();
     return outcomes_(job);
@@ -105,9 +108,24 @@ inline std::vector<JobId> EnqueueFromTwoThreads(JobScheduler& scheduler, int cou
   return ids;
 }
 
-// Calls `enqueue` more than 10,000 times, or as often as the solution's design can bear.
-inline void BuildBacklog(const std::function<void(int job)>& enqueue) {
-  for (int job = 0; job < 10'500 && BacklogMayGrow(); ++job) {
+// Tells a design that merely has a dear table, such as a std::map of ids, from one that cannot get
+// through a long backlog. In sum, both do enough work for the harness to call the backlog off.
+class Pace {
+ public:
+  // Whether `jobs` jobs have cost only so much each since this was made, and no thread each.
+  bool Steady(int jobs) const {
+    return Simulated() && Work() - start_ < jobs * kWorkPerJob && SolutionThreads().started < 100;
+  }
+
+ private:
+  static constexpr std::int64_t kWorkPerJob = 20'000;
+  std::int64_t start_ = Simulated() ? Work() : 0;
+};
+
+// Calls `enqueue` `size` times, or as often as the solution's design can bear.
+inline void BuildBacklog(int size, const std::function<void(int job)>& enqueue) {
+  const Pace pace;
+  for (int job = 0; job < size && (pace.Steady(job) || BacklogMayGrow()); ++job) {
     enqueue(job);
     // A dispatcher, even one that polls, gets to show early whether it starts a thread per job.
     if (job == 400) SleepFor(Simulated() ? kAllowance : kAllowance / 4);
@@ -154,6 +172,13 @@ inline void ExpectOutcome(const JobStatus& seen, const Outcome& outcome) {
                               outcome.value_or(""), outcome.status()};
   EXPECT_TRUE(Same(seen, expected))
       << "expected the status " << Describe(expected) << ", but saw " << Describe(seen);
+}
+
+// Looks at a sample of finished jobs, the oldest most closely.
+inline void ExpectRemembered(const JobScheduler& scheduler, const std::vector<JobId>& ids) {
+  for (int job = 0; job < static_cast<int>(ids.size()); job = 2 * job + 1) {
+    ExpectOutcome(StatusOf(scheduler, ids[job]), Succeed(job));
+  }
 }
 
 }  // namespace kata::grader

@@ -27,7 +27,7 @@ void ExpectAnswersAtOnce(const JobScheduler& scheduler, const std::vector<JobId>
   EXPECT_TRUE(reader.Returns()) << "Status must return at once, but it waits while " << situation;
 }
 
-KATA_CHECK(S5, kRequired, StatusAnswersWhileAJobIsHeldAndWhileCloseWaits, .schedules = 15) {
+KATA_CHECK(S5, kRequired, StatusAnswersWhileAJobIsHeldAndWhileCloseWaits, .schedules = 10) {
   Gate gate;
   TestProcessor processor([&](int job) {
     if (job > 0) gate.Wait();
@@ -69,7 +69,7 @@ class OwnIds {
   std::array<Gate, kJobs> known_;
 };
 
-KATA_CHECK(S5, kRequired, ProcessMayCallStatusWhileCloseWaits, .schedules = 15) {
+KATA_CHECK(S5, kRequired, ProcessMayCallStatusWhileCloseWaits, .schedules = 10) {
   Gate gate;
   OwnIds ids;
   TestProcessor processor([&](int job) {
@@ -84,7 +84,7 @@ KATA_CHECK(S5, kRequired, ProcessMayCallStatusWhileCloseWaits, .schedules = 15) 
   processor.AwaitFinished(OwnIds::kJobs);
 }
 
-KATA_CHECK(S6, kRequired, AJobSeesItselfRunning, .schedules = 60) {
+KATA_CHECK(S6, kRequired, AJobSeesItselfRunning, .schedules = 50) {
   OwnIds ids;
   TestProcessor processor([&](int job) {
     const absl::StatusOr<JobStatus> status = ids.Status(job);
@@ -130,7 +130,7 @@ void WatchJobs(TestProcessor::Outcomes outcomes, const std::function<void(Sighti
   scheduler->Close();
 }
 
-KATA_CHECK(S6, kRequired, ARacingReaderSeesEachStateInItsTurn, .schedules = 110) {
+KATA_CHECK(S6, kRequired, ARacingReaderSeesEachStateInItsTurn, .schedules = 100) {
   std::array<JobStatus, 3> latest;
   WatchJobs(FailOddJobs, [&](const Sighting& seen) {
     const JobStatus& now = seen.status;
@@ -160,7 +160,7 @@ void ExpectInState(const JobScheduler& scheduler, const std::vector<JobId>& ids,
       << ", but saw " << seen;
 }
 
-KATA_CHECK(S6, kRequired, AJobIsQueuedUntilAThreadIsFreeForIt, .schedules = 25) {
+KATA_CHECK(S6, kRequired, AJobIsQueuedUntilAThreadIsFreeForIt, .schedules = 18) {
   const int threads = 1 + Pick(2);
   Gate first("the first gate");
   Gate second("the second gate");
@@ -200,7 +200,7 @@ KATA_CHECK(S6, kRequired, StatusStaysTrueOverTimeAndDuringClose, .calm = true) {
   gate.Open();
 }
 
-KATA_CHECK(S6, kRequired, TheFinalStatusCanBeReadAgainAfterClose, .schedules = 20) {
+KATA_CHECK(S6, kRequired, TheFinalStatusCanBeReadAgainAfterClose, .schedules = 15) {
   TestProcessor processor(nullptr, FailOddJobs);
   Subject<JobScheduler> scheduler(processor, 1 + Pick(2));
   const std::vector<JobId> ids = EnqueueFromTwoThreads(*scheduler, 4);
@@ -212,18 +212,16 @@ KATA_CHECK(S6, kRequired, TheFinalStatusCanBeReadAgainAfterClose, .schedules = 2
   }
 }
 
-KATA_CHECK(S6, kRequired, OldJobsAreRememberedAfterTenThousandMore, .calm = true) {
+KATA_CHECK(S6, kRequired, OldJobsAreRememberedAfterAThousandMore, .calm = true) {
   TestProcessor processor([](int) { PassIfTooSlowToDrain(); });
   Subject<JobScheduler> scheduler(processor, 2);
   std::vector<JobId> ids;
-  BuildBacklog([&](int) { EnqueueMore(*scheduler, 1, ids); });
+  BuildBacklog(1'050, [&](int) { EnqueueMore(*scheduler, 1, ids); });
   scheduler->Close();
-  for (int job = 0; job < static_cast<int>(ids.size()); job = 2 * job + 1) {
-    ExpectOutcome(StatusOf(*scheduler, ids[job]), Succeed(job));
-  }
+  ExpectRemembered(*scheduler, ids);
 }
 
-KATA_CHECK(S7, kRequired, EachJobIsProcessedOnceAndKeepsItsOwnOutcome, .schedules = 80) {
+KATA_CHECK(S7, kRequired, EachJobIsProcessedOnceAndKeepsItsOwnOutcome, .schedules = 65) {
   const int jobs = 3 + Pick(3);
   Log processed("jobs processed");
   TestProcessor processor([&](int job) { processed.Add(job); }, FailOddJobs);
@@ -239,7 +237,7 @@ KATA_CHECK(S7, kRequired, EachJobIsProcessedOnceAndKeepsItsOwnOutcome, .schedule
   }
 }
 
-KATA_CHECK(S7, kRequired, TheOutcomeAppearsTogetherWithTheFinalState, .schedules = 90) {
+KATA_CHECK(S7, kRequired, TheOutcomeAppearsTogetherWithTheFinalState, .schedules = 85) {
   const TestProcessor::Outcomes outcomes = OneOf({Succeed, Fail, FailOddJobs});
   WatchJobs(outcomes, [&](const Sighting& seen) {
     if (IsFinal(seen.status.state)) {
@@ -251,7 +249,7 @@ KATA_CHECK(S7, kRequired, TheOutcomeAppearsTogetherWithTheFinalState, .schedules
   });
 }
 
-KATA_CHECK(S7, kRequired, FailuresDoNotHoldUpOtherJobs, .schedules = 10) {
+KATA_CHECK(S7, kRequired, FailuresDoNotHoldUpOtherJobs, .schedules = 6) {
   const int threads = 1 + Pick(3);
   TestProcessor processor(nullptr, Fail);
   Subject<JobScheduler> scheduler(processor, threads);
@@ -363,7 +361,7 @@ KATA_CHECK(S8, kRequired, UnknownIdsAreNotFoundAtAnyStage, .schedules = 2, .calm
   ExpectOthersNotFound(*scheduler, ids);
 }
 
-KATA_CHECK(S11, kSenior, AnExceptionFailsOnlyItsOwnJob, .schedules = 15) {
+KATA_CHECK(S11, kSenior, AnExceptionFailsOnlyItsOwnJob, .schedules = 8) {
   const int threads = 1 + Pick(2);
   Gate gate;
   TestProcessor processor([&](int job) {

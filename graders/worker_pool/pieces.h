@@ -99,7 +99,8 @@ class Pending {
   Caller caller_;
 };
 
-// These two start a call that races with whatever the check does next, unless that is Settle().
+// These two start a call that races with whatever the check does next, unless it lets them get
+// under way.
 inline Pending Begin(Pool& pool, StopCall stop) {
   return {"stopper", [&pool, stop] { return stop(pool); }};
 }
@@ -116,6 +117,19 @@ inline Pending Begin(Pool& pool, SubmitCall submit, std::function<absl::Status()
     if (reached >= target) return true;
     if (!counter.Reaches(reached + 1)) return false;
   }
+}
+
+// Lets the calls that have begun get as far as they can. Settle() alone would leave one short that
+// naps on its way, between tries at a lock or until a dispatcher polls.
+inline void LetCallsGetUnderWay() {
+  constexpr int kNaps = 12;
+  const Duration end = Now() + kAllowance;
+  for (int nap = 0; nap < kNaps && Simulated(); ++nap) {
+    const Duration before = Now();
+    SleepUntilNextTimer(end - before);
+    if (Now() == before) return;
+  }
+  Settle();
 }
 
 // Outlasts any timeout that a solution is likely to have.
@@ -206,6 +220,17 @@ class HeldTasks {
   Counter started_{"held tasks started"};
   Counter finished_{"held tasks finished"};
 };
+
+// Runs the destructor on a pool with `tasks` held tasks in it.
+inline void ExpectDestructorWaits(Subject<Pool>& pool, HeldTasks& held, int tasks) {
+  const Caller destroyer("destroyer", [&] {
+    pool.DestroyNow();
+    EXPECT_EQ(held.finished(), tasks) << "expected the destructor to wait for all " << tasks
+                                      << " accepted task(s), but " << held.finished() << " had run";
+  });
+  MaybeSettle();
+  held.Release();
+}
 
 }  // namespace kata::grader
 

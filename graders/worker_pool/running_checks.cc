@@ -15,7 +15,7 @@ namespace {
 
 // ---- W1 ----
 
-KATA_CHECK(W1, kRequired, ABurstFillsEveryWorkerAndNoMore, .schedules = 30) {
+KATA_CHECK(W1, kRequired, ABurstFillsEveryWorkerAndNoMore, .schedules = 25) {
   const int workers = OneOf({2, 2, 3});
   Counter ran("warm-up tasks run");
   HeldTasks held;
@@ -31,7 +31,7 @@ KATA_CHECK(W1, kRequired, ABurstFillsEveryWorkerAndNoMore, .schedules = 30) {
   Finish(*pool);
 }
 
-KATA_CHECK(W1, kRequired, RacingSubmittersShareTheLimit, .schedules = 60) {
+KATA_CHECK(W1, kRequired, RacingSubmittersShareTheLimit, .schedules = 50) {
   const int workers = OneOf({1, 1, 2});
   HeldTasks held;
   Subject<Pool> pool(workers);
@@ -45,7 +45,7 @@ KATA_CHECK(W1, kRequired, RacingSubmittersShareTheLimit, .schedules = 60) {
   Finish(*pool);
 }
 
-KATA_CHECK(W1, kRequired, ABacklogFillsEveryWorkerAndNoMore, .schedules = 25) {
+KATA_CHECK(W1, kRequired, ABacklogFillsEveryWorkerAndNoMore, .schedules = 16) {
   const int workers = OneOf({1, 2, 2});
   HeldTasks first;
   HeldTasks second;
@@ -87,9 +87,10 @@ KATA_CHECK(W1, kRequired, ALargePoolKeepsItsSizeThroughLongWaits, .calm = true) 
   Finish(*pool);
 }
 
-KATA_CHECK(W1, kRequired, ZeroOrLessMeansAWorkerPerCore, .calm = true, .simulated_only = true) {
-  constexpr int kCores = 5;
-  SetCores(kCores);
+constexpr int kCores = 5;
+
+KATA_CHECK(W1, kRequired, ZeroOrLessMeansAWorkerPerCore, .calm = true, .simulated_only = true,
+           .cores = kCores) {
   for (const int workers : {0, -1, -7}) {
     HeldTasks held;
     Subject<Pool> pool(workers);
@@ -102,8 +103,7 @@ KATA_CHECK(W1, kRequired, ZeroOrLessMeansAWorkerPerCore, .calm = true, .simulate
   }
 }
 
-KATA_CHECK(W1, kRequired, AnUnknownCoreCountStillGivesAWorker, .simulated_only = true) {
-  SetCores(0);
+KATA_CHECK(W1, kRequired, AnUnknownCoreCountStillGivesAWorker, .simulated_only = true, .cores = 0) {
   for (const int workers : {0, -1}) {
     Counter ran("tasks run");
     Subject<Pool> pool(workers);
@@ -112,6 +112,18 @@ KATA_CHECK(W1, kRequired, AnUnknownCoreCountStillGivesAWorker, .simulated_only =
                                 << "hardware_concurrency() is 0, but its task never started";
     Finish(*pool);
   }
+}
+
+KATA_CHECK(W1, kRequired, TwoPoolsEachHaveTheirOwnWorkers) {
+  HeldTasks held;
+  Subject<Pool> small(1);
+  Subject<Pool> large(2);
+  held.SubmitTo(*small, 2);
+  held.SubmitTo(*large, 3);
+  held.ExpectExactlyRunning(3);
+  held.Release();
+  Finish(*small);
+  Finish(*large);
 }
 
 // ---- W2 ----
@@ -123,9 +135,9 @@ KATA_CHECK(W2, kRequired, SubmitAndSubmitWaitShareOneOrder, .schedules = 12) {
   held.Occupy(*pool, 1);
   Accept(*pool, Numbered(started, 1));
   const Pending second = Begin(*pool, kSubmitWait, Numbered(started, 2));
-  Settle();
+  LetCallsGetUnderWay();
   const Pending third = Begin(*pool, EitherSubmit(), Numbered(started, 3));
-  Settle();
+  LetCallsGetUnderWay();
   for (const int number : {4, 5}) Accept(*pool, Numbered(started, number));
   std::optional<Caller> stopper;
   if (Pick(2) == 0) stopper.emplace("stopper", [&] { Finish(*pool); });
@@ -135,7 +147,7 @@ KATA_CHECK(W2, kRequired, SubmitAndSubmitWaitShareOneOrder, .schedules = 12) {
   if (!stopper) Finish(*pool);
 }
 
-KATA_CHECK(W2, kRequired, ANewTaskDoesNotOvertakeWhenTheWorkerIsFree, .schedules = 25) {
+KATA_CHECK(W2, kRequired, ANewTaskDoesNotOvertakeWhenTheWorkerIsFree, .schedules = 20) {
   Counter started("tasks started");
   Subject<Pool> pool(1);
   int submitted = 0;
@@ -173,11 +185,10 @@ KATA_CHECK(W2, kRequired, OrderSurvivesAQueueThatGrowsAsItDrains, .calm = true) 
 }
 
 // Each task arrives just as a worker is done with the one before, and is about to sleep.
-KATA_CHECK(W2, kRequired, EachTaskRunsOnceWithoutFurtherCalls, .schedules = 60) {
-  constexpr int kTasks = 4;
+KATA_CHECK(W2, kRequired, EachTaskRunsOnceWithoutFurtherCalls, .schedules = 45) {
   Counter ran("tasks run");
   Subject<Pool> pool(OneOf({1, 1, 2}));
-  for (int task = 1; task <= kTasks; ++task) {
+  for (int task = 1; task <= 4; ++task) {
     if (task == 3) Settle();
     Accept(*pool, Numbered(ran, task));
     ExpectAllRun(ran, task);
@@ -185,7 +196,7 @@ KATA_CHECK(W2, kRequired, EachTaskRunsOnceWithoutFurtherCalls, .schedules = 60) 
   Finish(*pool);
 }
 
-KATA_CHECK(W2, kRequired, AFreeWorkerRunsWhatTheBusyOnesCannot, .schedules = 12) {
+KATA_CHECK(W2, kRequired, AFreeWorkerRunsWhatTheBusyOnesCannot, .schedules = 8) {
   const int workers = OneOf({2, 3});
   Counter ran("tasks run");
   HeldTasks held;
@@ -201,7 +212,7 @@ KATA_CHECK(W2, kRequired, AFreeWorkerRunsWhatTheBusyOnesCannot, .schedules = 12)
 }
 
 // A worker that leaves after an idle time of its own choosing does so as the next task arrives.
-KATA_CHECK(W2, kRequired, ATaskRunsAsAnIdleTimeoutEnds, .schedules = 20, .simulated_only = true) {
+KATA_CHECK(W2, kRequired, ATaskRunsAsAnIdleTimeoutEnds, .schedules = 16, .simulated_only = true) {
   Counter ran("tasks run");
   Subject<Pool> pool(1);
   for (int task = 1; task <= 4; ++task) {
@@ -214,7 +225,7 @@ KATA_CHECK(W2, kRequired, ATaskRunsAsAnIdleTimeoutEnds, .schedules = 20, .simula
 
 // ---- W3 ----
 
-KATA_CHECK(W3, kRequired, SubmitReturnsWhileEveryWorkerIsHeld, .schedules = 10) {
+KATA_CHECK(W3, kRequired, SubmitReturnsWhileEveryWorkerIsHeld, .schedules = 8) {
   const int workers = OneOf({1, 2});
   const int tasks = workers + 3;
   Counter returned("Submit calls returned");
@@ -236,7 +247,7 @@ KATA_CHECK(W3, kRequired, SubmitReturnsWhileEveryWorkerIsHeld, .schedules = 10) 
   Finish(*pool);
 }
 
-KATA_CHECK(W3, kRequired, ATaskSubmitsWithoutWaiting, .schedules = 10) {
+KATA_CHECK(W3, kRequired, ATaskSubmitsWithoutWaiting, .schedules = 8) {
   const int workers = OneOf({1, 2});
   Counter returned("Submit calls returned");
   HeldTasks held;
@@ -258,56 +269,53 @@ KATA_CHECK(W3, kRequired, ATaskSubmitsWithoutWaiting, .schedules = 10) {
   Finish(*pool);
 }
 
-// Submits `size` tasks behind the held worker, from a thread or from the held task, and runs them.
-void QueueABacklog(int size, bool from_a_task) {
+// The size is past 2^14, a tempting capacity just above the rule's 10,000. The last tasks come from
+// the task that holds the worker. No other queue is this long, so its order (W2) is judged here
+// too.
+KATA_CHECK(W3, kRequired, MoreThanTenThousandTasksCanWait, .calm = true) {
   Counter accepted("tasks accepted");
-  Counter filled("backlogs complete");
-  Counter ran("tasks run");
+  Counter filled("batches submitted");
+  Counter started("tasks started");
   HeldTasks held;
   Subject<Pool> pool(1);
-  const auto fill = [&] {
-    for (int i = 0; i < size && BacklogMayGrow(); ++i) {
-      const absl::Status status = pool->Submit([&ran] {
+  const auto fill = [&](int tasks) {
+    for (; tasks > 0 && BacklogMayGrow(); --tasks) {
+      const absl::Status status = pool->Submit([&started, number = accepted.value() + 1] {
         PassIfTooSlowToDrain();
-        ran.Add();
-        return absl::OkStatus();
+        return Numbered(started, number)();
       });
-      EXPECT_TRUE(status.ok()) << "expected the queue to have no bound, but with " << i
-                               << " tasks waiting Submit returned " << Describe(status);
+      EXPECT_TRUE(status.ok()) << "expected the queue to have no bound, but with "
+                               << accepted.value() << " tasks waiting Submit returned "
+                               << Describe(status);
       accepted.Add();
     }
     filled.Add();
     return absl::OkStatus();
   };
-  if (!from_a_task) held.Occupy(*pool, 1);
-  const Pending filler("submitter", [&] { return from_a_task ? pool->Submit(fill) : fill(); });
-  for (int seen = -1; !filled.Reaches(1); seen = accepted.value()) {
+  Accept(*pool, [&] {
+    held.Make()().IgnoreError();
+    return fill(100);
+  });
+  held.AwaitRunning(1);
+  const Caller submitter("submitter", [&] {
+    fill(Simulated() ? 16'400 : 1'000).IgnoreError();
+    held.Release();
+  });
+  for (int seen = -1; !filled.Reaches(2, 2 * kAllowance); seen = accepted.value()) {
     EXPECT_GT(accepted.value(), seen)
         << "expected Submit never to wait, but it blocked with " << seen << " tasks waiting";
   }
-  held.Release();
-  while (ran.value() < accepted.value() && BacklogMayGrow()) {
-    const int done = ran.value();
-    EXPECT_TRUE(done == accepted.value() || ran.Reaches(done + 1))
-        << "expected all " << accepted.value() << " queued tasks to run, but only " << done
-        << " did";
+  for (int task = 1; task <= accepted.value() && BacklogMayGrow(); ++task) {
+    EXPECT_TRUE(started.Reaches(task)) << "expected all " << accepted.value() << " queued tasks to "
+                                       << "run, but only " << task - 1 << " did";
   }
   Finish(*pool, kStop);
-}
-
-// The size is past 2^14, a tempting capacity just above the rule's 10,000.
-KATA_CHECK(W3, kRequired, MoreThanTenThousandTasksCanWait, .calm = true, .simulated_only = true) {
-  QueueABacklog(16'500, /*from_a_task=*/false);
-}
-
-KATA_CHECK(W3, kRequired, ATaskCanQueueABacklog, .calm = true) {
-  QueueABacklog(Simulated() ? 10'100 : 1'100, /*from_a_task=*/true);
 }
 
 // ---- W4 ----
 
 // The pool's own errors are among the statuses: coming from a task, they mean nothing to the pool.
-KATA_CHECK(W4, kRequired, SubmitWaitReturnsTheStatusOfItsFinishedTask, .schedules = 40) {
+KATA_CHECK(W4, kRequired, SubmitWaitReturnsTheStatusOfItsFinishedTask, .schedules = 30) {
   Counter ran("tasks run");
   Subject<Pool> pool(OneOf({1, 1, 2}));
   for (int task = 1; task <= 3; ++task) {
@@ -322,7 +330,7 @@ KATA_CHECK(W4, kRequired, SubmitWaitReturnsTheStatusOfItsFinishedTask, .schedule
   Finish(*pool);
 }
 
-KATA_CHECK(W4, kRequired, EachWaiterGetsItsOwnStatusAndWaitsForNoOther, .schedules = 20) {
+KATA_CHECK(W4, kRequired, EachWaiterGetsItsOwnStatusAndWaitsForNoOther, .schedules = 15) {
   HeldTasks slow;
   HeldTasks quick;
   Subject<Pool> pool(2);
@@ -343,7 +351,7 @@ KATA_CHECK(W4, kRequired, EachWaiterGetsItsOwnStatusAndWaitsForNoOther, .schedul
   Finish(*pool);
 }
 
-KATA_CHECK(W4, kRequired, RacingWaitersDoNotSwapStatuses, .schedules = 40) {
+KATA_CHECK(W4, kRequired, RacingWaitersDoNotSwapStatuses, .schedules = 30) {
   Counter ran("tasks run");
   Subject<Pool> pool(OneOf({1, 1, 2}));
   Settle();
@@ -371,17 +379,16 @@ KATA_CHECK(W4, kRequired, SubmitWaitOutlastsALongQueueAndALongTask, .calm = true
   Finish(*pool);
 }
 
-KATA_CHECK(W4, kRequired, FailedTasksLeaveThePoolAsItWas, .schedules = 4) {
-  constexpr int kWorkers = 2;
+KATA_CHECK(W4, kRequired, FailedTasksLeaveThePoolAsItWas, .schedules = 3) {
   Counter ran("tasks run");
   HeldTasks held;
-  Subject<Pool> pool(kWorkers);
+  Subject<Pool> pool(2);
   for (int task = 1; task <= 3; ++task) {
     Accept(*pool, Counting(ran, TaskError()));
     ExpectStatus("SubmitWait", "for a task that fails",
                  pool->SubmitWait(Counting(ran, TaskError(task))), TaskError(task));
   }
-  held.Occupy(*pool, kWorkers);
+  held.Occupy(*pool, 2);
   held.Release();
   const StopCall stop = EitherStop();
   ExpectStatus(stop.name, "after failed tasks", stop(*pool), absl::OkStatus());

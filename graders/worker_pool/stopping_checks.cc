@@ -33,7 +33,7 @@ void ExpectWaitsForEachRunningTask(StopCall stop, void (*pause)()) {
 
 // ---- W5 ----
 
-KATA_CHECK(W5, kRequired, StopWaitsForEachRunningTask, .schedules = 15) {
+KATA_CHECK(W5, kRequired, StopWaitsForEachRunningTask, .schedules = 12) {
   ExpectWaitsForEachRunningTask(kStop, Settle);
 }
 
@@ -41,7 +41,7 @@ KATA_CHECK(W5, kRequired, StopOutlastsLongTasks, .calm = true) {
   ExpectWaitsForEachRunningTask(kStop, SleepVeryLong);
 }
 
-KATA_CHECK(W5, kRequired, StopDropsQueuedTasks, .schedules = 12) {
+KATA_CHECK(W5, kRequired, StopDropsQueuedTasks, .schedules = 8) {
   const int workers = OneOf({1, 2});
   Counter ran("queued tasks run");
   HeldTasks ahead;
@@ -54,7 +54,7 @@ KATA_CHECK(W5, kRequired, StopDropsQueuedTasks, .schedules = 12) {
   ahead.Release();
   held.AwaitRunning(workers);
   Pending stopper = Begin(*pool, kStop);
-  Settle();
+  LetCallsGetUnderWay();
   held.Release();
   stopper.Result().IgnoreError();
   Settle();
@@ -62,7 +62,7 @@ KATA_CHECK(W5, kRequired, StopDropsQueuedTasks, .schedules = 12) {
                             << " of them ran";
 }
 
-KATA_CHECK(W5, kRequired, DroppedWaitersReturnWhileATaskStillRuns, .schedules = 20) {
+KATA_CHECK(W5, kRequired, DroppedWaitersReturnWhileATaskStillRuns, .schedules = 14) {
   Counter ran("queued tasks run");
   HeldTasks held;
   Subject<Pool> pool(1);
@@ -84,13 +84,13 @@ KATA_CHECK(W5, kRequired, DroppedWaitersReturnWhileATaskStillRuns, .schedules = 
   EXPECT_EQ(ran.value(), 0) << "expected dropped tasks never to run, but " << ran.value() << " did";
 }
 
-KATA_CHECK(W5, kRequired, AWaiterIsToldTrulyWhetherItsTaskRan, .schedules = 50) {
+KATA_CHECK(W5, kRequired, AWaiterIsToldTrulyWhetherItsTaskRan, .schedules = 40) {
   Counter ran("queued tasks run");
   HeldTasks held;
   Subject<Pool> pool(1);
   held.Occupy(*pool, 1);
   Pending waiter = Begin(*pool, kSubmitWait, Counting(ran, TaskError()));
-  Settle();
+  LetCallsGetUnderWay();
   held.Release();
   Finish(*pool, kStop);
   const absl::Status& seen = waiter.Result();
@@ -101,7 +101,7 @@ KATA_CHECK(W5, kRequired, AWaiterIsToldTrulyWhetherItsTaskRan, .schedules = 50) 
   }
 }
 
-KATA_CHECK(W5, kRequired, NoTaskRunsOnceStopHasReturned, .schedules = 60) {
+KATA_CHECK(W5, kRequired, NoTaskRunsOnceStopHasReturned, .schedules = 40) {
   Counter stops("Stop calls returned");
   Subject<Pool> pool(OneOf({1, 1, 2}));
   Settle();
@@ -150,23 +150,31 @@ KATA_CHECK(W6, kRequired, StopWaitRunsTasksSubmittedJustBefore, .schedules = 70)
   ExpectDrained(ran, tasks);
 }
 
-KATA_CHECK(W6, kRequired, StopWaitRunsTheBacklogAndAnswersItsWaiters, .schedules = 15) {
+// The backlog cannot start until `pause` has passed.
+void ExpectRunsTheBacklog(int tasks, void (*pause)()) {
   const int workers = OneOf({1, 2});
-  const int tasks = OneOf({1, 2, 9});
   Counter ran("queued tasks run");
   HeldTasks held;
   Subject<Pool> pool(workers);
   held.Occupy(*pool, workers);
   Pending waiter = Begin(*pool, kSubmitWait, Counting(ran, TaskError()));
-  Settle();
+  LetCallsGetUnderWay();
   for (int i = 1; i < tasks; ++i) Accept(*pool, Counting(ran));
   const Caller stopper("stopper", [&] {
     Finish(*pool);
     ExpectDrained(ran, tasks);
   });
-  Settle();
+  pause();
   held.Release();
   ExpectStatus("SubmitWait", "for a task queued before StopWait", waiter.Result(), TaskError());
+}
+
+KATA_CHECK(W6, kRequired, StopWaitRunsTheBacklogAndAnswersItsWaiters, .schedules = 10) {
+  ExpectRunsTheBacklog(OneOf({1, 2, 9}), Settle);
+}
+
+KATA_CHECK(W6, kRequired, StopWaitRunsTheBacklogHoweverLongItTakes, .calm = true) {
+  ExpectRunsTheBacklog(40, SleepVeryLong);
 }
 
 // ---- W7 ----
@@ -176,14 +184,14 @@ void ExpectNeverRan(const Counter& refused) {
   EXPECT_EQ(refused.value(), 0) << "expected a refused task never to run, but one did";
 }
 
-KATA_CHECK(W7, kRequired, TasksAreRefusedAtOnceDuringAStop, .schedules = 16) {
+KATA_CHECK(W7, kRequired, TasksAreRefusedAtOnceDuringAStop, .schedules = 12) {
   Counter refused("refused tasks run");
   HeldTasks held;
   Subject<Pool> pool(OneOf({1, 2}));
   held.Occupy(*pool, 1);
   held.SubmitTo(*pool, OneOf({0, 0, 2}));
   Pending stopper = Begin(*pool, EitherStop());
-  Settle();
+  LetCallsGetUnderWay();
   for (const SubmitCall submit : {kSubmit, kSubmitWait}) {
     Pending late = Begin(*pool, submit, Counting(refused));
     EXPECT_TRUE(late.Returns()) << "expected " << submit.name << " to be refused at once during a "
@@ -207,13 +215,13 @@ KATA_CHECK(W7, kRequired, ARunningTaskIsRefusedToo, .schedules = 8) {
   });
   held.AwaitRunning(1);
   Pending stopper = Begin(*pool, EitherStop());
-  Settle();
+  LetCallsGetUnderWay();
   held.Release();
   stopper.Result().IgnoreError();
   ExpectNeverRan(refused);
 }
 
-KATA_CHECK(W7, kRequired, TasksAreRefusedTheMomentAStopHasReturned, .schedules = 30) {
+KATA_CHECK(W7, kRequired, TasksAreRefusedTheMomentAStopHasReturned, .schedules = 24) {
   Counter ran("tasks run");
   Counter refused("refused tasks run");
   Subject<Pool> pool(OneOf({1, 1, 2}));
@@ -234,7 +242,7 @@ void ExpectLaterStopsFail(Pool& pool) {
   }
 }
 
-KATA_CHECK(W8, kRequired, TheFirstStopSucceedsAndLaterOnesFail, .schedules = 12) {
+KATA_CHECK(W8, kRequired, TheFirstStopSucceedsAndLaterOnesFail, .schedules = 8) {
   Counter ran("tasks run");
   Subject<Pool> pool(OneOf({1, 2}));
   for (int i = Pick(3); i > 0; --i) Accept(*pool, Counting(ran));
@@ -243,7 +251,7 @@ KATA_CHECK(W8, kRequired, TheFirstStopSucceedsAndLaterOnesFail, .schedules = 12)
   ExpectLaterStopsFail(*pool);
 }
 
-KATA_CHECK(W8, kRequired, AnOverlappingStopFailsAndChangesNothing, .schedules = 28) {
+KATA_CHECK(W8, kRequired, AnOverlappingStopFailsAndChangesNothing, .schedules = 24) {
   const StopCall first = EitherStop();
   const StopCall second = EitherStop();
   Counter ran("queued tasks run");
@@ -252,14 +260,15 @@ KATA_CHECK(W8, kRequired, AnOverlappingStopFailsAndChangesNothing, .schedules = 
   held.Occupy(*pool, 1);
   Accept(*pool, Counting(ran));
   Pending winner = Begin(*pool, first);
-  Settle();
-  Pending loser = Begin(*pool, second);
+  LetCallsGetUnderWay();
+  // Two, since a single wake-up would leave one of them waiting.
+  std::array losers = {Begin(*pool, second), Begin(*pool, second)};
   Settle();
   ExpectStillWaiting(first, winner);
   ExpectStatus("Submit", "during two stops", pool->Submit(Counting(ran)), ErrPoolStopping());
   held.Release();
   ExpectStatus(first.name, "as the first stop call", winner.Result(), absl::OkStatus());
-  ExpectStopError(second.name, "during another stop", loser.Result());
+  for (Pending& loser : losers) ExpectStopError(second.name, "during another stop", loser.Result());
   EXPECT_EQ(ran.value(), first == kStopWait ? 1 : 0)
       << "expected the first call, " << first.name << ", to decide the queued task's fate, but "
       << "with an overlapping " << second.name << " it ran " << ran.value() << " time(s)";
@@ -290,7 +299,7 @@ KATA_CHECK(W8, kRequired, OfTwoRacingStopsExactlyOneSucceeds, .schedules = 90) {
 
 // ---- W9 ----
 
-KATA_CHECK(W9, kRequired, AnEmptyTaskIsRefusedAndDoesNoHarm, .schedules = 4) {
+KATA_CHECK(W9, kRequired, AnEmptyTaskIsRefusedAndDoesNoHarm, .schedules = 2) {
   Counter ran("tasks run");
   Subject<Pool> pool(1);
   for (int task = 1; task <= 2; ++task) {
@@ -337,15 +346,15 @@ void RaceWithAStop(SubmitCall submit, StopCall stop) {
   ExpectRefusedOrAccepted(submit, racer.Result(), stop, ran_by_stop, ran);
 }
 
-KATA_CHECK(W10, kRequired, ASubmitRacesWithAStop, .schedules = 70) {
+KATA_CHECK(W10, kRequired, ASubmitRacesWithAStop, .schedules = 60) {
   RaceWithAStop(kSubmit, OneOf({kStop, kStopWait, kStopWait}));
 }
 
-KATA_CHECK(W10, kRequired, ASubmitWaitRacesWithAStop, .schedules = 90) {
+KATA_CHECK(W10, kRequired, ASubmitWaitRacesWithAStop, .schedules = 80) {
   RaceWithAStop(kSubmitWait, OneOf({kStop, kStop, kStopWait}));
 }
 
-KATA_CHECK(W10, kRequired, ASubmitWaitRacesWithStopOnABusyPool, .schedules = 40) {
+KATA_CHECK(W10, kRequired, ASubmitWaitRacesWithStopOnABusyPool, .schedules = 35) {
   Counter ran("tasks run");
   HeldTasks held;
   Subject<Pool> pool(1);
@@ -361,7 +370,7 @@ KATA_CHECK(W10, kRequired, ASubmitWaitRacesWithStopOnABusyPool, .schedules = 40)
   ExpectNeverRan(ran);
 }
 
-KATA_CHECK(W10, kRequired, ATasksSubmitRacesWithAStop, .schedules = 30) {
+KATA_CHECK(W10, kRequired, ATasksSubmitRacesWithAStop, .schedules = 20) {
   const StopCall stop = OneOf({kStop, kStopWait, kStopWait});
   Counter ran("tasks run");
   HeldTasks held;

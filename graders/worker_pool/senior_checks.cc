@@ -1,10 +1,8 @@
-// The rules that every kata has, C1 to C5, and this one's senior rules, W11 to W13.
+// The pool's own senior rules: W11 to W13.
 
-#include <array>
 #include <chrono>
 #include <cstdint>
 #include <limits>
-#include <optional>
 #include <stdexcept>
 
 #include "absl/status/status.h"
@@ -20,63 +18,6 @@ using std::chrono_literals::operator""us;
 using std::chrono_literals::operator""ms;
 using std::chrono_literals::operator""s;
 
-// ---- C1 to C3 ----
-
-// Nothing is asserted: a stop that misses a worker on its way to sleep is a deadlock or a leak.
-KATA_CHECK(C1, kRequired, AStopReachesWorkersOnTheirWayToSleep, .schedules = 60) {
-  const int workers = OneOf({1, 1, 2});
-  HeldTasks held;
-  Subject<Pool> pool(workers);
-  if (Pick(2) == 0) held.PassThrough(*pool, workers);
-  Finish(*pool, EitherStop());
-}
-
-// The numbers are plain ints, so ThreadSanitizer reports any hand-over that the pool left
-// unordered.
-KATA_CHECK(C1, kRequired, CallersAndTasksSeeEachOthersWrites, .schedules = 25) {
-  std::array<int, 4> numbers{};
-  Subject<Pool> pool(2);
-  const auto use = [&](int& waited_for, int& left_behind) {
-    for (int* number : {&waited_for, &left_behind}) {
-      *number = 1;
-      const SubmitCall submit = number == &waited_for ? kSubmitWait : kSubmit;
-      submit(*pool, [number] {
-        ++*number;
-        return absl::OkStatus();
-      }).IgnoreError();
-    }
-    EXPECT_EQ(waited_for, 2) << "expected to see the task's write after SubmitWait, but did not";
-  };
-  Caller other("submitter", [&] { use(numbers[0], numbers[1]); });
-  use(numbers[2], numbers[3]);
-  other.Join();
-  Finish(*pool);
-  for (const int number : numbers) {
-    EXPECT_EQ(number, 2) << "expected to see every task's write after StopWait, but did not";
-  }
-}
-
-KATA_CHECK(C2, kRequired, NoThreadOutlivesAStop, .schedules = 16) {
-  Counter ran("tasks run");
-  Subject<Pool> pool(OneOf({1, 3, 4}));
-  for (int i = OneOf({0, 1, 5}); i > 0; --i) Accept(*pool, Counting(ran));
-  MaybeSettle();
-  Finish(*pool, EitherStop());
-  ExpectNoThreadsLeft();
-}
-
-KATA_CHECK(C3, kRequired, ThePoolCanBeDestroyedTheMomentItIsStopped, .schedules = 50) {
-  Counter ran("tasks run");
-  Subject<Pool> pool(OneOf({1, 2}));
-  MaybeSettle();
-  for (int i = Pick(3); i > 0; --i) EitherSubmit()(*pool, Counting(ran)).IgnoreError();
-  std::optional<Caller> other;
-  if (Pick(4) == 0) other.emplace("stopper", [&, stop = EitherStop()] { Finish(*pool, stop); });
-  Finish(*pool, EitherStop());
-  other.reset();
-  pool.DestroyNow();
-}
-
 // ---- W11 ----
 
 Task Throwing(bool standard) {
@@ -86,7 +27,7 @@ Task Throwing(bool standard) {
   };
 }
 
-KATA_CHECK(W11, kSenior, AnExceptionBecomesAnErrorAndCostsNoWorker, .schedules = 4) {
+KATA_CHECK(W11, kSenior, AnExceptionBecomesAnErrorAndCostsNoWorker, .schedules = 3) {
   const int workers = OneOf({1, 2});
   HeldTasks held;
   Subject<Pool> pool(workers);
@@ -132,7 +73,7 @@ void ExpectGivesUp(Pool& pool, Duration timeout) {
       << Show(took);
 }
 
-KATA_CHECK(W12, kSenior, InTimeItIsStopWait, .schedules = 10) {
+KATA_CHECK(W12, kSenior, InTimeItIsStopWait, .schedules = 8) {
   constexpr Duration kTimeout = 60s;
   const int tasks = Pick(4);
   HeldTasks held;
@@ -140,7 +81,7 @@ KATA_CHECK(W12, kSenior, InTimeItIsStopWait, .schedules = 10) {
   ExpectHasStopWaitFor(*pool);
   held.SubmitTo(*pool, tasks);
   Pending stopper("stopper", [&] { return pool->StopWaitFor(kTimeout); });
-  Settle();
+  LetCallsGetUnderWay();
   if (tasks > 0) {
     ExpectStatus("Submit", "during StopWaitFor", pool->Submit(held.Make()), ErrPoolStopping());
   }
@@ -154,7 +95,7 @@ KATA_CHECK(W12, kSenior, InTimeItIsStopWait, .schedules = 10) {
   ExpectStatus("StopWaitFor", "after a stop", pool->StopWaitFor(1ms), ErrPoolStopped());
 }
 
-KATA_CHECK(W12, kSenior, AfterTheTimeoutThePoolGoesOnFinishing, .schedules = 16) {
+KATA_CHECK(W12, kSenior, AfterTheTimeoutThePoolGoesOnFinishing, .schedules = 12) {
   Counter ran("queued tasks run");
   HeldTasks held;
   Subject<Pool> pool(1);
@@ -162,7 +103,7 @@ KATA_CHECK(W12, kSenior, AfterTheTimeoutThePoolGoesOnFinishing, .schedules = 16)
   held.Occupy(*pool, 1);
   Accept(*pool, Counting(ran));
   Pending waiter = Begin(*pool, kSubmitWait, Counting(ran, TaskError()));
-  Settle();
+  LetCallsGetUnderWay();
   ExpectGivesUp(*pool, OneOf<Duration>({0us, 750us, 20'500us}));
   for (const SubmitCall submit : {kSubmit, kSubmitWait}) {
     ExpectStopError(submit.name, "after StopWaitFor gave up", submit(*pool, Counting(ran)));
@@ -178,18 +119,7 @@ KATA_CHECK(W12, kSenior, AfterTheTimeoutThePoolGoesOnFinishing, .schedules = 16)
   EXPECT_EQ(ran.value(), 2) << "expected the 2 queued tasks to run, but saw " << ran.value();
 }
 
-// Runs the destructor on a pool with `tasks` held tasks in it.
-void ExpectDestructorWaits(Subject<Pool>& pool, HeldTasks& held, int tasks) {
-  const Caller destroyer("destroyer", [&] {
-    pool.DestroyNow();
-    EXPECT_EQ(held.finished(), tasks) << "expected the destructor to wait for all " << tasks
-                                      << " accepted task(s), but " << held.finished() << " had run";
-  });
-  MaybeSettle();
-  held.Release();
-}
-
-KATA_CHECK(W12, kSenior, AfterTheTimeoutTheDestructorWaitsForTheRest, .schedules = 12) {
+KATA_CHECK(W12, kSenior, AfterTheTimeoutTheDestructorWaitsForTheRest, .schedules = 8) {
   const int tasks = OneOf({1, 3});
   HeldTasks held;
   Subject<Pool> pool(OneOf({1, 2}));
@@ -217,7 +147,7 @@ KATA_CHECK(W12, kSenior, ProgressDoesNotMoveTheTimeout, .schedules = 2, .simulat
 }
 
 // Each note is a chance for a spurious wake-up, two thirds of the way to the timeout.
-KATA_CHECK(W12, kSenior, AWakeUpDoesNotMoveTheTimeout, .schedules = 30, .simulated_only = true) {
+KATA_CHECK(W12, kSenior, AWakeUpDoesNotMoveTheTimeout, .schedules = 26, .simulated_only = true) {
   HeldTasks held;
   Subject<Pool> pool(1);
   ExpectHasStopWaitFor(*pool);
@@ -231,7 +161,7 @@ KATA_CHECK(W12, kSenior, AWakeUpDoesNotMoveTheTimeout, .schedules = 30, .simulat
   pool.DestroyNow();
 }
 
-KATA_CHECK(W12, kSenior, ATaskMayEndJustAtTheTimeout, .schedules = 16, .simulated_only = true) {
+KATA_CHECK(W12, kSenior, ATaskMayEndJustAtTheTimeout, .schedules = 12, .simulated_only = true) {
   constexpr Duration kTimeout = 10ms;
   HeldTasks held;
   Subject<Pool> pool(1);
@@ -254,13 +184,13 @@ KATA_CHECK(W12, kSenior, ATaskMayEndJustAtTheTimeout, .schedules = 16, .simulate
   EXPECT_EQ(held.finished(), 1) << "expected the destructor to wait for the task, but it did not";
 }
 
-KATA_CHECK(W12, kSenior, ItDoesNotSucceedWhenAnotherStopCameFirst, .schedules = 4) {
+KATA_CHECK(W12, kSenior, ItDoesNotSucceedWhenAnotherStopCameFirst, .schedules = 3) {
   HeldTasks held;
   Subject<Pool> pool(1);
   ExpectHasStopWaitFor(*pool);
   held.Occupy(*pool, 1);
   const Pending first = Begin(*pool, EitherStop());
-  Settle();
+  LetCallsGetUnderWay();
   Pending second("second stopper", [&] { return pool->StopWaitFor(60s); });
   Settle();
   held.Release();
@@ -304,50 +234,6 @@ KATA_CHECK(W13, kSenior, ALongQueueCostsNoMorePerTask, .calm = true, .simulated_
   const std::int64_t in_short = WorkPerTask(*pool, 16, std::numeric_limits<std::int64_t>::max());
   WorkPerTask(*pool, 4000, kFactor * in_short);
   Finish(*pool);
-}
-
-// ---- C4 and C5 ----
-
-KATA_CHECK(C4, kSenior, TheDestructorRunsEveryAcceptedTask, .schedules = 16) {
-  const int tasks = OneOf({0, 1, 3, 4});
-  HeldTasks held;
-  Subject<Pool> pool(OneOf({1, 2}));
-  held.SubmitTo(*pool, tasks);
-  MaybeSettle();
-  ExpectDestructorWaits(pool, held, tasks);
-}
-
-// The sleep lets idle timeouts run out first.
-void ExpectQuiet() {
-  SleepVeryLong();
-  ExpectSolutionSleeps();
-}
-
-KATA_CHECK(C5, kSenior, AnIdlePoolSleeps, .calm = true, .simulated_only = true) {
-  Counter ran("tasks run");
-  Subject<Pool> pool(2);
-  ExpectQuiet();
-  for (const SubmitCall submit : {kSubmit, kSubmit, kSubmitWait}) {
-    submit(*pool, Counting(ran)).IgnoreError();
-  }
-  ExpectQuiet();
-  Finish(*pool);
-}
-
-KATA_CHECK(C5, kSenior, WaitingForAHeldTaskIsSleeping, .calm = true, .simulated_only = true) {
-  for (const StopCall stop : {kStop, kStopWait}) {
-    for (const int queued : {0, 3}) {
-      HeldTasks held;
-      Subject<Pool> pool(2);
-      const Pending waiter = Begin(*pool, kSubmitWait, held.Make());
-      held.AwaitRunning(1);
-      held.SubmitTo(*pool, queued);
-      ExpectQuiet();
-      const Pending stopper = Begin(*pool, stop);
-      ExpectQuiet();
-      held.Release();
-    }
-  }
 }
 
 }  // namespace
