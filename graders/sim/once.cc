@@ -14,6 +14,11 @@ enum : int { kOnceNew = 0, kOnceRunning = 1, kOnceDone = 2 };
 // A function-local static's guard is ours to use from its second word on.
 int* GuardWord(void* guard) { return static_cast<int*>(guard) + 1; }
 
+void LeaveGuard(void* guard) {
+  __atomic_store_n(GuardWord(guard), 0, __ATOMIC_RELEASE);
+  Unpark(GuardWord(guard));
+}
+
 }  // namespace
 
 extern "C" {
@@ -47,27 +52,29 @@ int pthread_once(pthread_once_t* once, void (*function)()) {
 
 using namespace __cxxabiv1;  // NOLINT(google-build-using-namespace)
 
-// The linker sends the solution's guards here. The real one would block out of our sight.
+// The linker sends the solution's guards here. The real one would block out of our sight. And after
+// an initialiser has thrown, older ThreadSanitizers neither wake the next nor order it.
 // NOLINTBEGIN(bugprone-reserved-identifier)
 int __wrap___cxa_guard_acquire(__guard* guard) {
   int* busy = GuardWord(guard);
-  while (Simulating() && *busy != 0) Park(busy, 1, {.what = "the initialisation of a static"});
-  if (KATA_FIRST(__cxa_guard_acquire)(guard) == 0) return 0;
-  Acquire(busy);  // Older ThreadSanitizers do not order an attempt after one that threw.
-  return *busy = 1;
+  while (__atomic_exchange_n(busy, 1, __ATOMIC_ACQUIRE) != 0) {
+    Park(busy, 1, {.what = "the initialisation of a static"});
+  }
+  Acquire(busy);
+  const int first = KATA_FIRST(__cxa_guard_acquire)(guard);
+  if (first == 0) LeaveGuard(guard);
+  return first;
 }
 
 void __wrap___cxa_guard_release(__guard* guard) {
   KATA_FIRST(__cxa_guard_release)(guard);
-  *GuardWord(guard) = 0;
-  Unpark(GuardWord(guard));
+  LeaveGuard(guard);
 }
 
 void __wrap___cxa_guard_abort(__guard* guard) {
-  Release(GuardWord(guard));
-  *GuardWord(guard) = 0;
   KATA_FIRST(__cxa_guard_abort)(guard);
-  Unpark(GuardWord(guard));
+  Release(GuardWord(guard));
+  LeaveGuard(guard);
 }
 // NOLINTEND(bugprone-reserved-identifier)
 

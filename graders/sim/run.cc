@@ -45,6 +45,8 @@ void Run(const Plan& plan, void (*body)()) {
   first.stack_floor = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) - kMaxStackBytes;
   self = &first;
   Observe(Op::kNote, nullptr);
+  // Where the stack begins depends on the environment, and atomic waits hash an address's low bits.
+  asm volatile("" : : "r"(__builtin_alloca_with_align(1, 8 * 4096)));
   body();
   self = nullptr;
   Acquire(&state);  // Detached threads of this run come before the next one.

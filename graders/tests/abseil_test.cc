@@ -60,6 +60,55 @@ TEST(AbslMutex, AConditionMayLockAnotherMutex) {
   });
 }
 
+// The stop is set outside the lock, so someone must unlock for the waiter to see it.
+TEST(AbslMutex, AReadersUnlockLooksAtTheConditionsToo) {
+  ExpectPassBothWays([] {
+    absl::Mutex mu;
+    const std::jthread waiter([&](std::stop_token stop) {
+      const std::stop_callback wake(stop, [&] { const absl::ReaderMutexLock lock(&mu); });
+      const auto stopped = [&] { return stop.stop_requested(); };
+      const absl::MutexLock lock(&mu, absl::Condition(&stopped));
+    });
+  });
+}
+
+TEST(AbslMutex, ATimeoutThatRacesWithItsConditionStrandsNoOtherWaiter) {
+  ExpectPassBothWays(
+      [] {
+        absl::Mutex mu;
+        bool ready = false;
+        OnThreads(4, [&](int i) {
+          if (i == 0) absl::SleepFor(kTick);
+          if (i == 1) {
+            const bool held = mu.ReaderLockWhenWithTimeout(absl::Condition(&ready), kTick);
+            EXPECT_EQ(held, ready);
+            return mu.ReaderUnlock();
+          }
+          const absl::MutexLock lock(&mu);
+          ready |= i == 0;
+          const bool held =
+              mu.AwaitWithTimeout(absl::Condition(&ready), i == 2 ? kTick : absl::Hours(1));
+          EXPECT_TRUE(held == ready && (held || i == 2));
+        });
+      },
+      {.schedules = 200});
+}
+
+TEST(AbslMutex, ATryLockFailsOnlyAgainstAHolderThatExcludesIt) {
+  ExpectPassBothWays([]() ABSL_NO_THREAD_SAFETY_ANALYSIS {
+    absl::Mutex mu;
+    EXPECT_TRUE(mu.ReaderTryLock());
+    std::thread([&]() ABSL_NO_THREAD_SAFETY_ANALYSIS {
+      EXPECT_FALSE(mu.TryLock());
+      EXPECT_TRUE(mu.ReaderTryLock());
+      mu.ReaderUnlock();
+    }).join();
+    mu.ReaderUnlock();
+    EXPECT_TRUE(mu.TryLock());
+    mu.Unlock();
+  });
+}
+
 TEST(AbslMutex, TimeoutsAndDeadlinesEndWithTheLockHeld) {
   ExpectPassBothWays([] {
     absl::Mutex mu;
@@ -137,7 +186,7 @@ TEST(AbslMutex, MisuseIsACrash) {
 }
 
 TEST(AbslMutex, UnlockingInTheWrongModeIsACrash) {
-  ExpectCaught("crash", "", []() ABSL_NO_THREAD_SAFETY_ANALYSIS {
+  ExpectCaught("crash", "unlocked as a writer's", []() ABSL_NO_THREAD_SAFETY_ANALYSIS {
     absl::Mutex mu;
     mu.ReaderLock();
     mu.Unlock();
@@ -218,6 +267,11 @@ TEST(AbslNotification, NotifyingTwiceIsACrash) {
   });
 }
 
+TEST(AbslNotification, OneThatNeverComesIsADeadlock) {
+  ExpectCaught("deadlock", "every thread is blocked",
+               [] { absl::Notification().WaitForNotification(); });
+}
+
 template <int kCount>
 void CountTwoWorkers() {
   absl::BlockingCounter counter(kCount);
@@ -264,6 +318,13 @@ TEST(AbslCallOnce, OthersWaitForAnInitialiserThatSleeps) {
       });
       EXPECT_EQ(runs, 1);
     });
+  });
+}
+
+TEST(AbslCallOnce, CallingItselfIsADeadlock) {
+  ExpectCaught("deadlock", "check spins", [] {
+    absl::once_flag once;
+    absl::call_once(once, [&] { absl::call_once(once, [] {}); });
   });
 }
 

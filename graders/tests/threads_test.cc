@@ -31,6 +31,16 @@ TEST(Thread, UnorderedWritesAreARace) {
 
 TEST(Thread, MisuseIsACrash) {
   ExpectCaught("crash", "joinable std::thread", [] { const std::thread forgotten([] {}); });
+  ExpectCaught("crash", "Resource deadlock avoided", [] {
+    std::thread thread;
+    Gate started;
+    thread = std::thread([&] {
+      started.Wait();
+      thread.join();
+    });
+    started.Open();
+    SleepFor(1s);
+  });
   ExpectCaught("crash", "an uncaught exception: boom",
                [] { std::thread([] { throw std::runtime_error("boom"); }).join(); });
 }
@@ -107,6 +117,13 @@ TEST(Future, APromiseThatIsNeverKeptIsADeadlock) {
   ExpectCaught("deadlock", "waits for a future", [] {
     std::promise<void> promise;
     promise.get_future().wait();
+  });
+}
+
+TEST(Future, KeepingAPromiseTwiceIsACrash) {
+  ExpectCaught("crash", "Promise already satisfied", [] {
+    std::promise<void> promise;
+    OnThreads(2, [&](int) { promise.set_value(); });
   });
 }
 

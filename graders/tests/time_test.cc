@@ -84,12 +84,20 @@ TEST(Time, AnHourTakesNoMoreStepsThanASecond) {
   EXPECT_EQ(runs[1].slot->record.steps, runs[0].slot->record.steps);
 }
 
+// Some toolchains overflow as they carry the latest steady_clock time over to the system clock.
 TEST(Time, TheLatestDeadlineIsNoTimer) {
   ExpectCaught("deadlock", "none has a timer", [] {
     std::mutex mu;
     std::unique_lock lock(mu);
     std::condition_variable().wait_until(lock, system_clock::time_point::max(),
                                          [] { return false; });
+  });
+}
+
+TEST(Time, ADeadlineOnTheWrongClockIsCaught) {
+  ExpectCaught("deadlock", "only timers are left", [] {
+    const auto soon = system_clock::now() + 1ms;
+    std::this_thread::sleep_until(steady_clock::time_point(soon.time_since_epoch()));
   });
 }
 
@@ -200,6 +208,40 @@ TEST(LongWork, IsNotAnEndlessLoop) {
         EXPECT_EQ(count, 2000);
       },
       {.schedules = 3});
+}
+
+TEST(LongWork, MayComputeWithNoSynchronisation) {
+  ExpectPass(
+      [] {
+        const Caller worker("worker", [] {
+          std::int64_t sum = 0;
+          for (int i = 1; i <= 2'000'000; ++i) sum += i;
+          EXPECT_EQ(sum, 2'000'001'000'000);
+        });
+        EXPECT_TRUE(worker.Returns(1ns));
+      },
+      {.schedules = 1});
+}
+
+TEST(LongWork, MayRetryWithoutLocks) {
+  ExpectPassBothWays(
+      [] {
+        std::atomic<int> count = 0;
+        std::atomic_flag busy;
+        int guarded = 0;
+        OnThreads(3, [&](int) {
+          for (int i = 0; i < 100; ++i) {
+            for (int seen = count; !count.compare_exchange_weak(seen, seen + 1);) {
+            }
+            while (busy.test_and_set(std::memory_order_acquire)) {
+            }
+            ++guarded;
+            busy.clear(std::memory_order_release);
+          }
+        });
+        EXPECT_TRUE(count == 300 && guarded == 300);
+      },
+      {.schedules = 6});
 }
 
 TEST(LongWork, TakesNoTime) {

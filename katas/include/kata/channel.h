@@ -22,7 +22,7 @@
 //   std::jthread printer([&](std::stop_token stop) {
 //     for (auto n = numbers.Receive(stop); n.ok(); n = numbers.Receive(stop)) std::cout << *n;
 //   });
-//   absl::Status sent = numbers.Send(42);  // Returns when the printer has the value.
+//   absl::Status sent = numbers.Send(42);  // Returns when the value is the printer's.
 
 #ifndef KATA_CHANNEL_H_
 #define KATA_CHANNEL_H_
@@ -37,7 +37,7 @@
 #include <stop_token>
 #include <utility>
 
-#include "absl/functional/any_invocable.h"
+#include "absl/functional/any_invocable.h"  // For the tasks that the katas send.
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 
@@ -91,6 +91,12 @@ class Channel {
     }
     Channel* channel;
     Call* call;
+  };
+
+  // A receiver's error. In a Channel<absl::Status>, StatusOr would take a bare one for a value.
+  struct Error {
+    operator absl::Status() const { return status; }  // NOLINT(google-explicit-constructor)
+    absl::Status status;
   };
 
   absl::StatusOr<T> ReceiveUntil(Clock::time_point deadline, std::stop_token stop);
@@ -152,7 +158,7 @@ template <typename T>
 absl::StatusOr<T> Channel<T>::TryReceive() {
   const std::lock_guard lock(mu_);
   if (std::optional<T> value = Take()) return *std::move(value);
-  return closed_ ? Closed() : absl::UnavailableError("channel is empty");
+  return Error{closed_ ? Closed() : absl::UnavailableError("channel is empty")};
 }
 
 template <typename T>
@@ -175,9 +181,10 @@ absl::StatusOr<T> Channel<T>::ReceiveUntil(Clock::time_point deadline, std::stop
   call.stop = std::move(stop);
   const std::stop_callback on_stop(call.stop, Interrupt{this, &call});  // As in Send.
   std::unique_lock lock(mu_);
-  if (call.stop.stop_requested()) return Cancelled();
+  if (call.stop.stop_requested()) return Error{Cancelled()};
   if (std::optional<T> value = Take()) return *std::move(value);
-  if (absl::Status status = Wait(lock, receivers_, call, deadline); !status.ok()) return status;
+  const absl::Status status = Wait(lock, receivers_, call, deadline);
+  if (!status.ok()) return Error{status};
   return *std::move(call.received);
 }
 

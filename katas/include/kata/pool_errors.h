@@ -1,4 +1,5 @@
-// The errors of the worker_pool kata: three distinct statuses, compared with ==.
+// The errors of the worker_pool kata: three distinct statuses, compared with ==. It also includes
+// what that kata's interface needs.
 
 #ifndef KATA_POOL_ERRORS_H_
 #define KATA_POOL_ERRORS_H_
