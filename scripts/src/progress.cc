@@ -74,8 +74,9 @@ Json::Value LoadAll() {
   if (std::error_code none; !std::filesystem::exists(ProgressFile(), none)) return empty;
   const std::optional<std::string> text = ReadFile(ProgressFile());
   if (!text.has_value()) throw Refusal("cannot read " + ProgressFile() + "; check its permissions");
-  const Json::Value all = FromJson(*text);
-  if (all.isObject() && all["version"].isInt() && all["version"].asInt() > kFormatVersion) {
+  Json::Value all = FromJson(*text);
+  if (all.isObject() && all.get("version", 0).isInt() &&
+      all.get("version", 0).asInt() > kFormatVersion) {
     throw Refusal(Shown(ProgressFile()) +
                   " is from a later release of kata. Update kata, or move that file away");
   }
