@@ -26,7 +26,7 @@ void CloseAndExpectAllFinished(JobScheduler& scheduler, const TestProcessor& pro
   }
 }
 
-KATA_CHECK(S9, kRequired, CloseRightAfterEnqueueFinishesEveryJob, .schedules = 100) {
+KATA_CHECK(S9, kRequired, CloseRightAfterEnqueueFinishesEveryJob, .schedules = 70) {
   TestProcessor processor(nullptr, FailOddJobs);
   Subject<JobScheduler> scheduler(processor, 1 + Pick(2));
   std::vector<JobId> ids = EnqueueJobs(*scheduler, Pick(2));
@@ -34,6 +34,21 @@ KATA_CHECK(S9, kRequired, CloseRightAfterEnqueueFinishesEveryJob, .schedules = 1
   EnqueueMore(*scheduler, 1 + Pick(2), ids);
   if (Pick(3) == 0) processor.AwaitStarted(static_cast<int>(ids.size()));
   CloseAndExpectAllFinished(*scheduler, processor, ids);
+}
+
+// A lone worker has just found nothing to do when both the job and Close arrive.
+KATA_CHECK(S9, kRequired, AWorkerLooksAgainBeforeItLeaves, .schedules = 35) {
+  Repeatedly([] {
+    TestProcessor processor;
+    Subject<JobScheduler> scheduler(processor, 1);
+    std::vector<JobId> ids;
+    if (Pick(4) == 0) {
+      EnqueueMore(*scheduler, 1, ids);
+      RaceNextTimer();
+    }
+    EnqueueMore(*scheduler, 1, ids);
+    CloseAndExpectAllFinished(*scheduler, processor, ids);
+  });
 }
 
 KATA_CHECK(S9, kRequired, CloseWaitsForRunningAndQueuedJobs, .schedules = 35) {
@@ -45,7 +60,7 @@ KATA_CHECK(S9, kRequired, CloseWaitsForRunningAndQueuedJobs, .schedules = 35) {
   Caller closer("closer", [&] { CloseAndExpectAllFinished(*scheduler, processor, ids); });
   const int first_to_finish = Pick(jobs);
   for (int i = 0; i < jobs; ++i) {
-    Settle();
+    InviteWakeUps();
     gates.at((first_to_finish + i) % jobs).Open();
   }
 }
@@ -78,8 +93,8 @@ KATA_CHECK(C1, kRequired, ClientsReadersWorkersAndCloseAllOverlap, .schedules = 
 }
 
 // A lost wake-up shows as a deadlock here, since nothing waits with a timeout.
-KATA_CHECK(C1, kRequired, AWorkerThatIsGoingIdleMissesNeitherAJobNorClose, .schedules = 70) {
-  const int jobs = Pick(4);
+void CallAsWorkersGoIdle() {
+  const int jobs = OneOf({0, 0, 1, 2, 3});
   std::array<Gate, 3> processed;
   TestProcessor processor([&](int job) { processed.at(job).Open(); });
   Subject<JobScheduler> scheduler(processor, 1 + Pick(3));
@@ -90,6 +105,14 @@ KATA_CHECK(C1, kRequired, AWorkerThatIsGoingIdleMissesNeitherAJobNorClose, .sche
   }
   scheduler->Close();
   ExpectAllProcessed(processor, jobs, "Close");
+}
+
+KATA_CHECK(C1, kRequired, AWorkerThatIsGoingIdleMissesNeitherAJobNorClose, .schedules = 45) {
+  CallAsWorkersGoIdle();
+}
+
+KATA_CHECK(C1, kRequired, NoWakeUpIsLostInManyTries, .schedules = 20) {
+  Repeatedly(CallAsWorkersGoIdle);
 }
 
 KATA_CHECK(C2, kRequired, NoThreadOutlivesClose, .schedules = 24) {

@@ -267,6 +267,7 @@ void ExpectStartsInOrder(bool first_has_started, int backlog, int latecomers) {
   EnqueueMore(*scheduler, backlog, ids);
   if (Pick(2) == 0) Settle();
   gate.Open();
+  if (Pick(3) == 0) Settle();  // The latecomers then find the thread idle.
   EnqueueMore(*scheduler, latecomers, ids);
   scheduler->Close();
   std::vector<std::int64_t> expected(ids.size());
@@ -276,7 +277,7 @@ void ExpectStartsInOrder(bool first_has_started, int backlog, int latecomers) {
       << ", but saw " << testing::PrintToString(order.Read());
 }
 
-KATA_CHECK(S10, kSenior, ALateJobDoesNotOvertakeAWaitingOne, .schedules = 45) {
+KATA_CHECK(S10, kSenior, ALateJobDoesNotOvertakeAWaitingOne, .schedules = 55) {
   const bool first_has_started = Pick(4) == 0;
   ExpectStartsInOrder(first_has_started, 1 + Pick(2), 2);
 }

@@ -14,12 +14,20 @@ namespace {
 // ---- C1 to C3 ----
 
 // Nothing is asserted: a stop that misses a worker on its way to sleep is a deadlock or a leak.
-KATA_CHECK(C1, kRequired, AStopReachesWorkersOnTheirWayToSleep, .schedules = 55) {
+void StopWorkersOnTheirWayToSleep() {
   const int workers = OneOf({1, 1, 2});
   HeldTasks held;
   Subject<Pool> pool(workers);
   if (Pick(2) == 0) held.PassThrough(*pool, workers);
   Finish(*pool, EitherStop());
+}
+
+KATA_CHECK(C1, kRequired, AStopReachesWorkersOnTheirWayToSleep, .schedules = 35) {
+  StopWorkersOnTheirWayToSleep();
+}
+
+KATA_CHECK(C1, kRequired, AStopReachesThemEveryTime, .schedules = 15) {
+  Repeatedly(StopWorkersOnTheirWayToSleep);
 }
 
 // The numbers are plain ints, so ThreadSanitizer reports any hand-over that the pool left

@@ -108,6 +108,12 @@ inline Pending Begin(Pool& pool, SubmitCall submit, std::function<absl::Status()
   return {"submitter", [&pool, submit, task = std::move(task)] { return submit(pool, task); }};
 }
 
+inline void ExpectStillWaiting(StopCall stop, Pending& call) {
+  EXPECT_FALSE(call.returned()) << "expected " << stop.name << " to wait for the running tasks, "
+                                << "but it returned " << Describe(call.Result())
+                                << " while one was held";
+}
+
 // ---- Waiting ----
 
 // Gives each step the whole allowance, since a pool that polls may start one task per poll.
@@ -135,6 +141,22 @@ inline void LetCallsGetUnderWay() {
 // Outlasts any timeout that a solution is likely to have.
 inline void SleepVeryLong() {
   SleepFor(Simulated() ? Duration(std::chrono::hours(2)) : std::chrono::milliseconds(20));
+}
+
+// For a race that only a few tries in a hundred hit. A check that tries once goes before each use
+// of this, since its replay is shorter.
+inline void Repeatedly(void (*race)()) {
+  for (int i = 0; i < 8; ++i) {
+    Settle();  // The search starts afresh here.
+    race();
+  }
+}
+
+// Each silent note is a chance for a thread that waits to wake spuriously.
+inline void InviteWakeUps() {
+  Settle();
+  for (int i = 0; i < 30; ++i) Note(nullptr);
+  Settle();
 }
 
 // Half of the schedules find the workers asleep, and half find them still on their way there.
@@ -167,6 +189,17 @@ inline auto Numbered(Counter& started, int number) {
 inline void ExpectAllRun(const Counter& ran, int accepted) {
   EXPECT_TRUE(Climbs(ran, accepted)) << "expected all " << accepted << " accepted task(s) to run, "
                                      << "but with a worker free only " << ran.value() << " did";
+}
+
+inline void ExpectDrained(const Counter& ran, int accepted) {
+  const int seen = ran.value();
+  EXPECT_EQ(seen, accepted) << "expected " << accepted << " accepted task(s) to have run when "
+                            << "StopWait returned, but saw " << seen << " runs";
+}
+
+inline void ExpectNeverRan(const Counter& refused) {
+  Settle();
+  EXPECT_EQ(refused.value(), 0) << "expected a refused task never to run, but one did";
 }
 
 // Tasks that keep their workers until the check releases them.

@@ -1,4 +1,4 @@
-// The required rules of stopping the pool and of refusing tasks: W5 to W10.
+// The required rules of stopping the pool and of refusing tasks: W5 to W7, and W9.
 
 #include <array>
 
@@ -10,12 +10,6 @@
 
 namespace kata::grader {
 namespace {
-
-void ExpectStillWaiting(StopCall stop, Pending& call) {
-  EXPECT_FALSE(call.returned()) << "expected " << stop.name << " to wait for the running tasks, "
-                                << "but it returned " << Describe(call.Result())
-                                << " while one was held";
-}
 
 // Lets the running tasks go one at a time, each after `pause`.
 void ExpectWaitsForEachRunningTask(StopCall stop, void (*pause)()) {
@@ -33,8 +27,8 @@ void ExpectWaitsForEachRunningTask(StopCall stop, void (*pause)()) {
 
 // ---- W5 ----
 
-KATA_CHECK(W5, kRequired, StopWaitsForEachRunningTask, .schedules = 12) {
-  ExpectWaitsForEachRunningTask(kStop, Settle);
+KATA_CHECK(W5, kRequired, StopWaitsForEachRunningTask, .schedules = 22) {
+  ExpectWaitsForEachRunningTask(kStop, InviteWakeUps);
 }
 
 KATA_CHECK(W5, kRequired, StopOutlastsLongTasks, .calm = true) {
@@ -119,21 +113,15 @@ KATA_CHECK(W5, kRequired, NoTaskRunsOnceStopHasReturned, .schedules = 40) {
 
 // ---- W6 ----
 
-KATA_CHECK(W6, kRequired, StopWaitWaitsForEachRunningTask, .schedules = 10) {
-  ExpectWaitsForEachRunningTask(kStopWait, Settle);
+KATA_CHECK(W6, kRequired, StopWaitWaitsForEachRunningTask, .schedules = 18) {
+  ExpectWaitsForEachRunningTask(kStopWait, InviteWakeUps);
 }
 
 KATA_CHECK(W6, kRequired, StopWaitOutlastsLongTasks, .calm = true) {
   ExpectWaitsForEachRunningTask(kStopWait, SleepVeryLong);
 }
 
-void ExpectDrained(const Counter& ran, int accepted) {
-  const int seen = ran.value();
-  EXPECT_EQ(seen, accepted) << "expected " << accepted << " accepted task(s) to have run when "
-                            << "StopWait returned, but saw " << seen << " runs";
-}
-
-KATA_CHECK(W6, kRequired, StopWaitRunsTasksSubmittedJustBefore, .schedules = 70) {
+KATA_CHECK(W6, kRequired, StopWaitRunsTasksSubmittedJustBefore, .schedules = 40) {
   const int tasks = OneOf({1, 1, 2, 3});
   Counter ran("tasks run");
   HeldTasks earlier;
@@ -148,6 +136,21 @@ KATA_CHECK(W6, kRequired, StopWaitRunsTasksSubmittedJustBefore, .schedules = 70)
   }
   Finish(*pool);
   ExpectDrained(ran, tasks);
+}
+
+// A lone worker has just found nothing to do when both the task and the stop arrive.
+KATA_CHECK(W6, kRequired, AWorkerLooksAgainBeforeItLeaves, .schedules = 35) {
+  Repeatedly([] {
+    Counter ran("tasks run");
+    Subject<Pool> pool(1);
+    if (Pick(4) == 0) {
+      Accept(*pool, [] { return absl::OkStatus(); });
+      SleepUntilNextTimer(kAllowance);
+    }
+    Accept(*pool, Counting(ran));
+    Finish(*pool);
+    ExpectDrained(ran, 1);
+  });
 }
 
 // The backlog cannot start until `pause` has passed.
@@ -178,11 +181,6 @@ KATA_CHECK(W6, kRequired, StopWaitRunsTheBacklogHoweverLongItTakes, .calm = true
 }
 
 // ---- W7 ----
-
-void ExpectNeverRan(const Counter& refused) {
-  Settle();
-  EXPECT_EQ(refused.value(), 0) << "expected a refused task never to run, but one did";
-}
 
 KATA_CHECK(W7, kRequired, TasksAreRefusedAtOnceDuringAStop, .schedules = 12) {
   Counter refused("refused tasks run");
@@ -234,69 +232,6 @@ KATA_CHECK(W7, kRequired, TasksAreRefusedTheMomentAStopHasReturned, .schedules =
   ExpectNeverRan(refused);
 }
 
-// ---- W8 ----
-
-void ExpectLaterStopsFail(Pool& pool) {
-  for (const StopCall stop : {kStop, kStopWait, kStop}) {
-    ExpectStatus(stop.name, "after the first stop call has returned", stop(pool), ErrPoolStopped());
-  }
-}
-
-KATA_CHECK(W8, kRequired, TheFirstStopSucceedsAndLaterOnesFail, .schedules = 8) {
-  Counter ran("tasks run");
-  Subject<Pool> pool(OneOf({1, 2}));
-  for (int i = Pick(3); i > 0; --i) Accept(*pool, Counting(ran));
-  const StopCall stop = EitherStop();
-  ExpectStatus(stop.name, "as the first stop call", stop(*pool), absl::OkStatus());
-  ExpectLaterStopsFail(*pool);
-}
-
-KATA_CHECK(W8, kRequired, AnOverlappingStopFailsAndChangesNothing, .schedules = 24) {
-  const StopCall first = EitherStop();
-  const StopCall second = EitherStop();
-  Counter ran("queued tasks run");
-  HeldTasks held;
-  Subject<Pool> pool(1);
-  held.Occupy(*pool, 1);
-  Accept(*pool, Counting(ran));
-  Pending winner = Begin(*pool, first);
-  LetCallsGetUnderWay();
-  // Two, since a single wake-up would leave one of them waiting.
-  std::array losers = {Begin(*pool, second), Begin(*pool, second)};
-  Settle();
-  ExpectStillWaiting(first, winner);
-  ExpectStatus("Submit", "during two stops", pool->Submit(Counting(ran)), ErrPoolStopping());
-  held.Release();
-  ExpectStatus(first.name, "as the first stop call", winner.Result(), absl::OkStatus());
-  for (Pending& loser : losers) ExpectStopError(second.name, "during another stop", loser.Result());
-  EXPECT_EQ(ran.value(), first == kStopWait ? 1 : 0)
-      << "expected the first call, " << first.name << ", to decide the queued task's fate, but "
-      << "with an overlapping " << second.name << " it ran " << ran.value() << " time(s)";
-  ExpectLaterStopsFail(*pool);
-}
-
-KATA_CHECK(W8, kRequired, OfTwoRacingStopsExactlyOneSucceeds, .schedules = 90) {
-  const std::array<StopCall, 2> stops = {EitherStop(), EitherStop()};
-  const int tasks = Pick(2);
-  Counter ran("tasks run");
-  Counter succeeded("stop calls that returned OK");
-  Subject<Pool> pool(1);
-  const auto race = [&](StopCall stop) {
-    const absl::Status status = stop(*pool);
-    if (!status.ok()) return ExpectStopError(stop.name, "losing a race between stops", status);
-    EXPECT_EQ(succeeded.Add(), 1) << "expected one of two racing stops to return OK, but both did";
-    if (stop == kStopWait) ExpectDrained(ran, tasks);
-    ExpectStatus("Stop", "after the first stop call has returned", pool->Stop(), ErrPoolStopped());
-  };
-  Settle();
-  if (tasks == 1) Accept(*pool, Counting(ran));
-  Caller other("stopper", [&] { race(stops[0]); });
-  race(stops[1]);
-  other.Join();
-  EXPECT_EQ(succeeded.value(), 1) << "expected one of two racing stops to return OK, but none did";
-  ExpectLaterStopsFail(*pool);
-}
-
 // ---- W9 ----
 
 KATA_CHECK(W9, kRequired, AnEmptyTaskIsRefusedAndDoesNoHarm, .schedules = 2) {
@@ -310,83 +245,6 @@ KATA_CHECK(W9, kRequired, AnEmptyTaskIsRefusedAndDoesNoHarm, .schedules = 2) {
   }
   ExpectAllRun(ran, 2);
   Finish(*pool, EitherStop());
-}
-
-// ---- W10 ----
-
-// Judges a submit of Counting(ran, TaskError()) that raced with a stop. `ran_by_stop` is the count
-// when the stop call returned.
-void ExpectRefusedOrAccepted(SubmitCall submit, const absl::Status& status, StopCall stop,
-                             int ran_by_stop, const Counter& ran) {
-  Settle();
-  EXPECT_EQ(ran.value(), ran_by_stop)
-      << "expected no task to run after " << stop.name << " had returned, but that of a racing "
-      << submit.name << " did";
-  const bool accepted = status == (submit == kSubmit ? absl::OkStatus() : TaskError());
-  EXPECT_TRUE(accepted || IsStopError(status))
-      << "expected a " << submit.name << " that raced with " << stop.name << " to be accepted or "
-      << "to get a stop error, but it returned " << Describe(status);
-  const bool may_be_dropped = submit == kSubmit && stop == kStop;
-  if (may_be_dropped && ran_by_stop == 0) return;
-  EXPECT_EQ(ran_by_stop, accepted ? 1 : 0)
-      << submit.name << " raced with " << stop.name << " and returned " << Describe(status)
-      << ", so its task should " << (accepted ? "run once" : "not run") << ", but it ran "
-      << ran_by_stop << " time(s)";
-}
-
-void RaceWithAStop(SubmitCall submit, StopCall stop) {
-  Counter ran("tasks run");
-  Subject<Pool> pool(1);
-  Settle();
-  Pending racer = Begin(*pool, submit, Counting(ran, TaskError()));
-  Finish(*pool, stop);
-  const int ran_by_stop = ran.value();
-  EXPECT_TRUE(racer.Returns()) << "expected a " << submit.name << " that raced with " << stop.name
-                               << " to return, but it was left waiting on a stopped pool";
-  ExpectRefusedOrAccepted(submit, racer.Result(), stop, ran_by_stop, ran);
-}
-
-KATA_CHECK(W10, kRequired, ASubmitRacesWithAStop, .schedules = 60) {
-  RaceWithAStop(kSubmit, OneOf({kStop, kStopWait, kStopWait}));
-}
-
-KATA_CHECK(W10, kRequired, ASubmitWaitRacesWithAStop, .schedules = 80) {
-  RaceWithAStop(kSubmitWait, OneOf({kStop, kStop, kStopWait}));
-}
-
-KATA_CHECK(W10, kRequired, ASubmitWaitRacesWithStopOnABusyPool, .schedules = 35) {
-  Counter ran("tasks run");
-  HeldTasks held;
-  Subject<Pool> pool(1);
-  held.Occupy(*pool, 1);
-  Settle();
-  Pending racer = Begin(*pool, kSubmitWait, Counting(ran));
-  Pending stopper = Begin(*pool, kStop);
-  EXPECT_TRUE(racer.Returns()) << "expected a SubmitWait that raced with Stop to be refused or "
-                               << "dropped, but it went on waiting while another task was held";
-  ExpectStatus("SubmitWait", "racing with Stop on a busy pool", racer.Result(), ErrPoolStopping());
-  held.Release();
-  stopper.Result().IgnoreError();
-  ExpectNeverRan(ran);
-}
-
-KATA_CHECK(W10, kRequired, ATasksSubmitRacesWithAStop, .schedules = 20) {
-  const StopCall stop = OneOf({kStop, kStopWait, kStopWait});
-  Counter ran("tasks run");
-  HeldTasks held;
-  absl::Status status;
-  Subject<Pool> pool(OneOf({1, 2}));
-  Accept(*pool, [&] {
-    held.Make()().IgnoreError();
-    status = pool->Submit(Counting(ran, TaskError()));
-    return absl::OkStatus();
-  });
-  held.AwaitRunning(1);
-  Settle();
-  held.Release();
-  Finish(*pool, stop);
-  ExpectRefusedOrAccepted(kSubmit, status, stop, ran.value(), ran);
-  if (!status.ok()) ExpectStatus("Submit", "from a task during a stop", status, ErrPoolStopping());
 }
 
 }  // namespace
