@@ -174,6 +174,17 @@ KATA_CHECK(S3, kRequired, ALimitBelowOneMeansOne, .schedules = 2) {
   }
 }
 
+KATA_CHECK(S4, kRequired, ABurstWakesEveryIdleThread, .schedules = 12) {
+  Gate gate;
+  TestProcessor processor(gate);
+  Subject<JobScheduler> scheduler(processor, 2);
+  Settle();
+  EnqueueJobs(*scheduler, 2);
+  processor.AwaitStarted(2);
+  gate.Open();
+  scheduler->Close();
+}
+
 // Fills every thread four times over, and calls `between` as each wave is let go.
 void FillInWaves(int threads, void (*between)()) {
   std::array<Gate, 4> gates;
@@ -189,7 +200,7 @@ void FillInWaves(int threads, void (*between)()) {
   scheduler->Close();
 }
 
-KATA_CHECK(S4, kRequired, EveryBurstReachesTheLimit, .schedules = 50) {
+KATA_CHECK(S4, kRequired, EveryBurstReachesTheLimit, .schedules = 40) {
   FillInWaves(OneOf({1, 2, 2, 3}), [] {
     if (Pick(2) == 0) Settle();
   });

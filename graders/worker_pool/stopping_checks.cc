@@ -95,11 +95,11 @@ KATA_CHECK(W5, kRequired, AWaiterIsToldTrulyWhetherItsTaskRan, .schedules = 40) 
   }
 }
 
-KATA_CHECK(W5, kRequired, NoTaskRunsOnceStopHasReturned, .schedules = 40) {
+void StopAsTasksStart(int workers, int tasks) {
   Counter stops("Stop calls returned");
-  Subject<Pool> pool(OneOf({1, 1, 2}));
+  Subject<Pool> pool(workers);
   Settle();
-  for (int i = 1 + Pick(2); i > 0; --i) {
+  for (int i = 0; i < tasks; ++i) {
     Accept(*pool, [&] {
       Note("a task runs");
       EXPECT_EQ(stops.value(), 0) << "expected every task to be finished or dropped when Stop "
@@ -109,6 +109,14 @@ KATA_CHECK(W5, kRequired, NoTaskRunsOnceStopHasReturned, .schedules = 40) {
   }
   Finish(*pool, kStop);
   stops.Add();
+}
+
+KATA_CHECK(W5, kRequired, ALoneTaskDoesNotRunOnceStopHasReturned, .schedules = 25) {
+  StopAsTasksStart(1, 1);
+}
+
+KATA_CHECK(W5, kRequired, NoTaskRunsOnceStopHasReturned, .schedules = 20) {
+  StopAsTasksStart(OneOf({1, 2}), 2);
 }
 
 // ---- W6 ----
