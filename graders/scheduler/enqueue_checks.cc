@@ -16,7 +16,7 @@
 namespace kata::grader {
 namespace {
 
-using std::chrono_literals::operator""ms;
+using namespace std::chrono_literals;
 
 // Fails as soon as `client` neither returns nor gets another job accepted.
 void ExpectNeverBlocked(const Caller& client, const Counter& accepted) {
@@ -187,6 +187,7 @@ KATA_CHECK(S4, kRequired, ABurstWakesEveryIdleThread, .schedules = 12) {
 
 // Fills every thread four times over, and calls `between` as each wave is let go.
 void FillInWaves(int threads, void (*between)()) {
+  AllowWaitsOf(threads * kAllowance);  // Close may end its threads one poll at a time.
   std::array<Gate, 4> gates;
   TestProcessor processor([&](int job) { gates.at(job / threads).Wait(); });
   Subject<JobScheduler> scheduler(processor, threads);

@@ -20,10 +20,9 @@ KATA_CHECK(W1, kRequired, ABurstFillsEveryWorkerAndNoMore, .schedules = 25) {
   Counter ran("warm-up tasks run");
   HeldTasks held;
   Subject<Pool> pool(workers);
-  if (Pick(2) == 0) {
-    Accept(*pool, Counting(ran));
-    EXPECT_TRUE(ran.Reaches(1)) << "expected an idle pool to run a task, but it never started";
-  }
+  const int warm_ups = Pick(2);
+  if (warm_ups == 1) Accept(*pool, Counting(ran));
+  ExpectAllRun(ran, warm_ups);
   MaybeSettle();
   held.SubmitTo(*pool, workers + Pick(2));
   held.ExpectExactlyRunning(workers);
@@ -76,6 +75,7 @@ KATA_CHECK(W1, kRequired, TheLimitIsTheSameWhileFinishing, .schedules = 12) {
 
 KATA_CHECK(W1, kRequired, ALargePoolKeepsItsSizeThroughLongWaits, .calm = true) {
   constexpr int kWorkers = 17;
+  AllowWaitsOf(kWorkers * kAllowance);  // A stop may end the workers one poll at a time.
   HeldTasks held;
   Subject<Pool> pool(kWorkers);
   SleepVeryLong();
@@ -91,6 +91,7 @@ constexpr int kCores = 5;
 
 KATA_CHECK(W1, kRequired, ZeroOrLessMeansAWorkerPerCore, .calm = true, .simulated_only = true,
            .cores = kCores) {
+  AllowWaitsOf(kCores * kAllowance);
   for (const int workers : {0, -1, -7}) {
     HeldTasks held;
     Subject<Pool> pool(workers);
@@ -207,8 +208,7 @@ KATA_CHECK(W2, kRequired, AFreeWorkerRunsWhatTheBusyOnesCannot, .schedules = 8) 
   ExpectAllRun(ran, 4);
   held.Release();
   Finish(*pool);
-  EXPECT_EQ(ran.value(), 4) << "expected 4 tasks to run once each, but saw " << ran.value()
-                            << " runs";
+  ExpectDrained(ran, 4);
 }
 
 // A worker that leaves after an idle time of its own choosing does so as the next task arrives.

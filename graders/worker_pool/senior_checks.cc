@@ -14,9 +14,7 @@
 namespace kata::grader {
 namespace {
 
-using std::chrono_literals::operator""us;
-using std::chrono_literals::operator""ms;
-using std::chrono_literals::operator""s;
+using namespace std::chrono_literals;
 
 // ---- W11 ----
 
