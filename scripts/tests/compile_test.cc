@@ -62,7 +62,7 @@ TEST_F(Compiling, AMismatchWithTheInterfaceIsNamedAsSuch) {
   const std::string mismatch = "does not match the interface";
   EXPECT_TRUE(Refused("void Stop()", "void Halt()", {mismatch, "void Stop()"}));
   EXPECT_TRUE(Refused("void Acquire()", "void Acquire(int)", {mismatch, "void Acquire()"}));
-  EXPECT_TRUE(Refused(" public:", "", {mismatch, "public", "void Acquire()"}));
+  EXPECT_TRUE(Refused(" public:", "", {mismatch, "public", "explicit LeakyBucket("}));
   EXPECT_TRUE(Refused("(std::chrono::nanoseconds interval)", "(int interval)",
                       {mismatch, "LeakyBucket(std::chrono::nanoseconds interval)"}));
 }
