@@ -15,14 +15,18 @@ class Adapter final : public Pool {
       "ElasticPool(int min_workers, int max_workers, std::chrono::nanoseconds idle_timeout, "
       "Channel<Task>& tasks)",
       std::constructible_from<Solution, int, int, std::chrono::nanoseconds, Channel<Task>&>);
-  KATA_REQUIRE("void Start()", requires(Solution& s) { s.Start(); });
-  KATA_REQUIRE("void Stop()", requires(Solution& s) { s.Stop(); });
-  KATA_REQUIRE("int Peak() const", requires(const Solution& s) {
-    { s.Peak() } -> std::convertible_to<int>;
-  });
-  KATA_REQUIRE("int Active() const", requires(const Solution& s) {
-    { s.Active() } -> std::convertible_to<int>;
-  });
+  KATA_REQUIRE(
+      "void Start()", requires(Solution& s) { s.Start(); });
+  KATA_REQUIRE(
+      "void Stop()", requires(Solution& s) { s.Stop(); });
+  KATA_REQUIRE(
+      "int Peak() const", requires(const Solution& s) {
+        { s.Peak() } -> std::convertible_to<int>;
+      });
+  KATA_REQUIRE(
+      "int Active() const", requires(const Solution& s) {
+        { s.Active() } -> std::convertible_to<int>;
+      });
 
  public:
   Adapter(int min_workers, int max_workers, std::chrono::nanoseconds idle_timeout,

@@ -91,7 +91,10 @@ class Rig {
   // For a task that the pool or the channel has room for.
   void Send(Task task) {
     const Duration begin = Now();
-    EXPECT_TRUE(channel_->Send(std::move(task)).ok()) << "the pool closed the caller's channel";
+    {
+      const Call call("Send");
+      EXPECT_TRUE(channel_->Send(std::move(task)).ok()) << "the pool closed the caller's channel";
+    }
     const Duration took = Now() - begin;
     EXPECT_LE(took, kAllowance + 2 * Blur())
         << "a pool with room should take a task within a second, but took " << Show(took) << *this;
@@ -143,6 +146,16 @@ class Rig {
   // Grows the pool to its maximum, and then releases every worker at the same instant.
   Duration FillAndRelease() { return Release(Occupy(max)); }
 
+  // Sleeps until `due`, or until the pool's first timer after it if none is due just then, so that
+  // what follows races with the workers that leave.
+  void SleepUntilTimersFire(Duration due) const {
+    SleepUntilNextTimer(2 * idle_timeout);
+    if (Now() >= due) return;
+    SleepUntil(due - Duration(1));
+    SleepUntilNextTimer(idle_timeout);
+    SleepUntil(due);
+  }
+
   friend std::ostream& operator<<(std::ostream& out, const Rig& rig) {
     return out << " (min " << rig.shape_.min << ", max " << rig.shape_.max << ", idle timeout "
                << Show(rig.idle_timeout) << ", channel capacity " << rig.shape_.capacity << ")";
@@ -192,13 +205,14 @@ class Sender {
 // Starts the pool of the statement's example and sends it the twenty tasks.
 inline constexpr Shape kExample{.min = 2, .max = 8, .idle_timeout = kUsualTimeout, .capacity = 0};
 inline void SendTheExample(Rig& rig) {
+  TimingSlack(std::chrono::milliseconds(5));
   rig->Start();
   for (int i = 0; i < 20; ++i) rig.Send(rig.Lasting(std::chrono::milliseconds(20)));
 }
 
 // Sleeps until three timeouts have passed, given the instant at which the first is over.
 inline void SleepOutThreeTimeouts(Rig& rig, Duration due) {
-  TimingSlack(rig.idle_timeout);
+  TimingSlack(rig.idle_timeout / 4);
   SleepUntil(due + 2 * rig.idle_timeout);
   SleepFor(4 * Blur());
   Settle();

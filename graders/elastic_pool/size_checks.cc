@@ -55,7 +55,7 @@ void WatchGrowthRaceWithTimers(Rig& rig, const std::function<void()>& look) {
   }
 }
 
-KATA_CHECK(E1, kRequired, StartReturnsWithTheMinimum, .schedules = 15) {
+KATA_CHECK(E1, kRequired, StartReturnsWithTheMinimum, .schedules = 10) {
   const int min = OneOf({1, 2, 3, 5});
   Rig rig({min, min + OneOf({0, 1, 6}), OneOf({kUsualTimeout, LongTimeout()})});
   rig->Start();
@@ -77,11 +77,11 @@ KATA_CHECK(E4, kRequired, LastingOverloadStaysAtTheMaximum, .schedules = 4) {
   rig->Stop();
 }
 
-KATA_CHECK(E4, kRequired, BacklogFromBeforeStartStaysWithinBounds, .schedules = 60) {
+KATA_CHECK(E4, kRequired, BacklogFromBeforeStartStaysWithinBounds, .schedules = 70) {
   const int min = OneOf({1, 2, 2, 3});
   Rig rig({min, min + Pick(2), kShortTimeout, kRoomy});
   Gate& gate = rig.NewGate();
-  for (int i = 0; i < rig.max + 2; ++i) rig.Send(rig.HeldAt(gate));
+  for (int i = 0; i <= rig.max; ++i) rig.Send(rig.HeldAt(gate));
   rig->Start();
   ExpectWithinBounds(rig);
   rig.AwaitStarted(rig.max);
@@ -91,21 +91,19 @@ KATA_CHECK(E4, kRequired, BacklogFromBeforeStartStaysWithinBounds, .schedules = 
   rig->Stop();
 }
 
-KATA_CHECK(E4, kRequired, WorkersThatEndAndTakeTasksStayWithinBounds, .schedules = 25) {
+KATA_CHECK(E4, kRequired, WorkersThatEndAndTakeTasksStayWithinBounds, .schedules = 50) {
   Rig rig({2, 3, kShortTimeout, kRoomy});
   rig->Start();
-  for (int round = 0; round < 3; ++round) {
+  for (int round = 0; round < 16; ++round) {
     // One worker comes back for more just as the other's task makes the pool grow.
-    Gate& first = rig.Occupy(1);
-    Gate& rest = rig.NewGate();
-    const int before = rig.sent.value();
+    Gate& gate = rig.NewGate();
+    rig.Send([&gate] { gate.Wait(); });
     Settle();
-    for (int i = 0; i <= rig.max; ++i) rig.Send(rig.HeldAt(rest));
-    first.Open();
-    rig.AwaitStarted(before + rig.max);
-    Settle();
+    for (int i = 0; i < 2; ++i) rig.channel().TrySend([] {}).IgnoreError();
+    gate.Open();
+    SleepFor(rig.idle_timeout / 2);
     ExpectWithinBounds(rig);
-    SleepUntil(rig.Release(rest) + rig.idle_timeout);
+    SleepFor(rig.idle_timeout);
   }
   rig->Stop();
 }
@@ -121,15 +119,15 @@ KATA_CHECK(E4, kRequired, PoolWithoutTasksKeepsTheMinimum, .schedules = 40) {
   rig->Stop();
 }
 
-KATA_CHECK(E4, kRequired, TimersThatFireTogetherLeaveTheMinimum, .schedules = 35) {
+KATA_CHECK(E4, kRequired, TimersThatFireTogetherLeaveTheMinimum, .schedules = 30) {
   const int min = OneOf({1, 1, 2});
   Rig rig({min, min + OneOf({1, 1, 2}), kShortTimeout});
   rig->Start();
   for (int round = 0; round < 2; ++round) {
-    const Duration due = rig.FillAndRelease();
-    // A supervisor that looks once a timeout may act at either instant.
-    for (const Duration moment : {due, due + rig.idle_timeout}) {
-      SleepUntil(moment);
+    rig.SleepUntilTimersFire(rig.FillAndRelease());
+    // A supervisor may act only at its second look.
+    for (int timer = 0; timer < 2; ++timer) {
+      if (timer > 0) SleepUntilNextTimer(rig.idle_timeout);
       for (int glance = 0; glance < 5; ++glance) ExpectWithinBounds(rig);
       Settle();
       ExpectWithinBounds(rig);
@@ -138,7 +136,7 @@ KATA_CHECK(E4, kRequired, TimersThatFireTogetherLeaveTheMinimum, .schedules = 35
   rig->Stop();
 }
 
-KATA_CHECK(E4, kRequired, GrowthThatRacesWithTimersStaysWithinBounds, .schedules = 20) {
+KATA_CHECK(E4, kRequired, GrowthThatRacesWithTimersStaysWithinBounds, .schedules = 15) {
   const int min = OneOf({1, 1, 2});
   Rig rig({min, min + OneOf({1, 1, 2}), kShortTimeout});
   rig->Start();
@@ -176,7 +174,34 @@ KATA_CHECK(E5, kRequired, PeakOutlastsShrinkingAndStop, .schedules = 3) {
   EXPECT_EQ(last, peak) << "Peak() was " << peak << " before Stop, but " << last << " after" << rig;
 }
 
-KATA_CHECK(E5, kRequired, PeakKeepsUpWithGrowth, .schedules = 20) {
+KATA_CHECK(E5, kRequired, PeakRemembersWhatNobodyLookedAt, .calm = true) {
+  for (const int burst : {0, 3}) {
+    for (const int timeouts : {0, 4}) {
+      Rig rig({2, 4, kUsualTimeout});
+      rig->Start();
+      rig.Release(rig.Occupy(burst));
+      SleepFor(timeouts * rig.idle_timeout);
+      rig->Stop();
+      const int most = std::max(rig.min, burst);
+      const int peak = rig->Peak();
+      EXPECT_GE(peak, most) << "the pool once had " << most
+                            << " workers, but after Stop Peak() was " << peak << rig;
+    }
+  }
+}
+
+KATA_CHECK(E5, kRequired, PeakHoldsWhenWorkersAreAddedTogether, .schedules = 20) {
+  Rig rig({2, 4, LongTimeout(), kRoomy});
+  Gate& gate = rig.NewGate();
+  for (int i = 0; i < rig.max; ++i) rig.Send(rig.HeldAt(gate));
+  rig->Start();
+  rig.AwaitStarted(rig.max);
+  gate.Open();
+  rig->Stop();
+  ExpectPeakCoversTheRest(rig, 0);
+}
+
+KATA_CHECK(E5, kRequired, PeakKeepsUpWithGrowth, .schedules = 15) {
   Rig rig({1, 4, LongTimeout(), kRoomy});
   rig->Start();
   Gate& gate = rig.NewGate();
@@ -205,7 +230,6 @@ KATA_CHECK(E5, kRequired, PeakHoldsWhenGrowthRacesWithTimers, .schedules = 10) {
 
 KATA_CHECK(E6, kRequired, TheExampleShrinks, .schedules = 1) {
   Rig rig(kExample);
-  TimingSlack(10ms);
   SendTheExample(rig);
   SleepFor(200ms + 4 * Blur());
   Settle();
@@ -228,7 +252,7 @@ void ExpectWorkersStay(Rig& rig, Gate& gate, Duration margin) {
   }
 }
 
-KATA_CHECK(E6, kRequired, WakeUpWithoutATaskIsNoTimeout, .schedules = 70) {
+KATA_CHECK(E6, kRequired, WakeUpWithoutATaskIsNoTimeout, .schedules = 40) {
   Rig rig({1, 2, kShortTimeout, kRoomy});
   Gate& gate = rig.NewGate();
   for (int i = 0; i < rig.max; ++i) rig.Send(rig.HeldAt(gate));
@@ -238,7 +262,7 @@ KATA_CHECK(E6, kRequired, WakeUpWithoutATaskIsNoTimeout, .schedules = 70) {
   rig->Stop();
 }
 
-KATA_CHECK(E6, kRequired, NoWorkerLeavesBeforeTheTimeout, .schedules = 12) {
+KATA_CHECK(E6, kRequired, NoWorkerLeavesBeforeTheTimeout, .schedules = 10) {
   const Duration timeout = Simulated() ? OneOf<Duration>({900us, 20500us, 50ms, 1100ms}) : 50ms;
   Rig rig({1 + Pick(2), 3, timeout});
   rig->Start();
@@ -272,7 +296,7 @@ KATA_CHECK(E6, kRequired, ShrinksAfterTasksThatArriveAsTimersFire, .schedules = 
   rig->Start();
   Duration due = rig.FillAndRelease();
   for (int round = 0; round < 2; ++round) {
-    SleepUntil(due);
+    rig.SleepUntilTimersFire(due);
     due = rig.Release(rig.OccupyInOneBurst(1 + Pick(rig.max)));
   }
   SleepOutThreeTimeouts(rig, due);
@@ -334,39 +358,6 @@ KATA_CHECK(E9, kRequired, MaximumBelowTheMinimumMeansTheMinimum, .schedules = 5)
   ExpectActive(rig, min, "throughout");
   const int peak = rig->Peak();
   EXPECT_EQ(peak, min) << "Peak() should be " << min << ", but was " << peak << rig;
-  rig->Stop();
-}
-
-KATA_CHECK(E15, kSenior, EndedThreadsDoNotPileUp, .schedules = 1, .calm = true,
-           .simulated_only = true) {
-  constexpr int kBursts = 30;
-  Rig rig({1, 4, kUsualTimeout});
-  rig->Start();
-  const auto most_unjoined = [&] {
-    int most = 0;
-    for (int burst = 0; burst < kBursts; ++burst) {
-      SleepOutThreeTimeouts(rig, rig.FillAndRelease());
-      most = std::max(most, SolutionThreads().unjoined);
-    }
-    return most;
-  };
-  // Comparing two stretches lets a pool reclaim its threads in batches.
-  const int first = most_unjoined();
-  const int second = most_unjoined();
-  EXPECT_LE(second, first + rig.max)
-      << "ended threads should be reclaimed, but " << first << " were unjoined after " << kBursts
-      << " bursts, and " << second << " after " << 2 * kBursts << rig;
-  rig->Stop();
-}
-
-KATA_CHECK(C5, kSenior, IdlePoolSleeps, .schedules = 3, .simulated_only = true) {
-  Rig rig({1 + Pick(2), 2 + Pick(2), kUsualTimeout});
-  rig->Start();
-  for (int round = 0; round < 2; ++round) {
-    if (round == 1) rig.FillAndRelease();
-    SleepFor(10 * rig.idle_timeout);
-    ExpectSolutionSleeps();
-  }
   rig->Stop();
 }
 

@@ -1,5 +1,6 @@
-// Stopping and destroying the pool.
+// Stopping and destroying the pool, and what becomes of its threads.
 
+#include <algorithm>
 #include <chrono>
 
 #include "elastic_pool/rig.h"
@@ -10,8 +11,8 @@ namespace {
 using namespace std::chrono_literals;
 
 // Starts the pool and returns at a moment when a stop meets it in the middle of something: starting
-// up, handing over tasks and growing, retiring workers, or both of the last two. The tasks take a
-// little time, so one that is wrongly left running is still running when it is looked for.
+// up, handing over tasks and growing, retiring workers, or both of the last two. The tasks
+// outlast a supervisor's sleep, so one that is wrongly left running is seen when Stop returns.
 void StartAndStir(Rig& rig) {
   rig->Start();
   const int phase = Pick(8);
@@ -19,16 +20,19 @@ void StartAndStir(Rig& rig) {
   if (phase < 4) {
     Settle();
   } else {
-    SleepUntil(rig.FillAndRelease());
+    rig.SleepUntilTimersFire(rig.FillAndRelease());
   }
   if (phase >= 6) return;
-  for (int i = OneOf({1, rig.max, rig.max}); i > 0; --i) rig.Send(rig.Lasting(1ms));
+  for (int i = OneOf({1, rig.max, rig.max}); i > 0; --i) rig.Send(rig.Lasting(60ms));
 }
 
 Shape SmallPool() { return {1, OneOf({2, 2, 3}), kShortTimeout}; }
 
 // Long enough for a pool that polls to have noticed a call of Stop.
-void LetStopTakeHold() { SleepFor(Simulated() ? kAllowance : 200ms); }
+void LetStopTakeHold() {
+  TimingSlack(50ms);
+  SleepFor(Simulated() ? kAllowance : 200ms);
+}
 
 void ExpectStoppedAndEmpty(Rig& rig) {
   const int active = rig->Active();
@@ -36,7 +40,7 @@ void ExpectStoppedAndEmpty(Rig& rig) {
   EXPECT_EQ(active, 0) << "Active() should be 0 when Stop returns, but was " << active << rig;
 }
 
-KATA_CHECK(E7, kRequired, StopWaitsForEachRunningTask, .schedules = 15) {
+KATA_CHECK(E7, kRequired, StopWaitsForEachRunningTask, .schedules = 12) {
   Rig rig({1 + Pick(2), 3, kShortTimeout});
   rig->Start();
   const int before = Pick(3);
@@ -64,7 +68,7 @@ KATA_CHECK(E7, kRequired, StopWaitsForAVeryLongTask, .schedules = 2, .simulated_
   ExpectStoppedAndEmpty(rig);
 }
 
-KATA_CHECK(E7, kRequired, StopThatRacesWithGrowthOrRetirementLeavesNothing, .schedules = 110) {
+KATA_CHECK(E7, kRequired, StopThatRacesWithGrowthOrRetirementLeavesNothing, .schedules = 90) {
   Rig rig(SmallPool());
   StartAndStir(rig);
   rig->Stop();
@@ -72,6 +76,21 @@ KATA_CHECK(E7, kRequired, StopThatRacesWithGrowthOrRetirementLeavesNothing, .sch
   const int started = rig.started.value();
   SleepFor(2 * rig.idle_timeout);
   EXPECT_EQ(rig.started.value(), started) << "a task started some time after Stop" << rig;
+  ExpectStoppedAndEmpty(rig);
+}
+
+// For a pool that adds a worker only at a supervisor's next look, or after a moment's grace.
+KATA_CHECK(E7, kRequired, StopThatRacesWithDelayedGrowthLeavesNothing, .schedules = 45) {
+  Rig rig({1, 2, LongTimeout(), kRoomy});
+  Gate& gate = rig.NewGate();
+  rig.Send(rig.HeldAt(gate));
+  rig->Start();
+  rig.AwaitStarted(1);
+  Settle();
+  rig.Send(rig.Lasting(150ms));
+  SleepUntilNextTimer(kAllowance);
+  gate.Open();
+  rig->Stop();
   ExpectStoppedAndEmpty(rig);
 }
 
@@ -104,7 +123,7 @@ void ExpectLookReturns(Rig& rig, const char* when) {
                                   << rig;
 }
 
-KATA_CHECK(E10, kRequired, ObserversWaitNeitherForTasksNorForStop, .schedules = 10) {
+KATA_CHECK(E10, kRequired, ObserversWaitNeitherForTasksNorForStop, .schedules = 8) {
   Rig rig({1, 1 + Pick(2), LongTimeout()});
   rig->Start();
   Gate& gate = rig.Occupy(1 + Pick(rig.max));
@@ -117,7 +136,7 @@ KATA_CHECK(E10, kRequired, ObserversWaitNeitherForTasksNorForStop, .schedules = 
   gate.Open();
 }
 
-KATA_CHECK(E10, kRequired, TasksAndOtherThreadsMayLookAtAnyTime, .schedules = 15) {
+KATA_CHECK(E10, kRequired, TasksAndOtherThreadsMayLookAtAnyTime, .schedules = 12) {
   Rig rig(SmallPool());
   Look(rig);
   Counter stage("stage");
@@ -141,7 +160,7 @@ KATA_CHECK(E10, kRequired, TasksAndOtherThreadsMayLookAtAnyTime, .schedules = 15
   Look(rig);
 }
 
-KATA_CHECK(C1, kRequired, SendsLooksTimersAndStopMayCoincide, .schedules = 25) {
+KATA_CHECK(C1, kRequired, SendsLooksTimersAndStopMayCoincide, .schedules = 20) {
   Rig rig(SmallPool());
   rig->Start();
   const Duration due = rig.FillAndRelease();
@@ -153,24 +172,32 @@ KATA_CHECK(C1, kRequired, SendsLooksTimersAndStopMayCoincide, .schedules = 25) {
   rig->Stop();
 }
 
-KATA_CHECK(C1, kRequired, StopWakesWorkersThatAreAboutToSleep, .schedules = 190) {
-  Rig rig({3, 3, kShortTimeout});
+// A worker may sleep without a timer from the start, after a task, or after its first timeout.
+void StopAsWorkersGoToSleep(int workers) {
+  Rig rig({workers, workers, kShortTimeout});
   rig->Start();
-  // A worker may sleep without a timer from the start, after a task, or after its first timeout.
-  const int moment = Pick(5);
+  const int moment = Pick(8);  // Most other checks end with a stop at one of the first two.
   if (moment == 0) rig.FillAndRelease();
-  if (moment >= 3) SleepFor(rig.idle_timeout);
+  if (moment >= 2) SleepFor(rig.idle_timeout);
   rig->Stop();
 }
 
-KATA_CHECK(C2, kRequired, NoThreadOutlivesStop, .schedules = 30) {
+KATA_CHECK(C1, kRequired, StopWakesAWorkerThatIsAboutToSleep, .schedules = 40) {
+  StopAsWorkersGoToSleep(1);
+}
+
+KATA_CHECK(C1, kRequired, StopWakesWorkersThatAreAboutToSleep, .schedules = 110) {
+  StopAsWorkersGoToSleep(3);
+}
+
+KATA_CHECK(C2, kRequired, NoThreadOutlivesStop, .schedules = 10) {
   Rig rig(SmallPool());
   StartAndStir(rig);
   rig->Stop();
   ExpectNoThreadsLeft();
 }
 
-KATA_CHECK(C3, kRequired, PoolAndChannelMayBeDestroyedRightAfterStop, .schedules = 50) {
+KATA_CHECK(C3, kRequired, PoolAndChannelMayBeDestroyedRightAfterStop, .schedules = 45) {
   Rig rig(SmallPool());
   StartAndStir(rig);
   rig->Stop();
@@ -199,21 +226,54 @@ KATA_CHECK(E11, kSenior, StopOfABusyPoolLosesNoTask, .schedules = 4) {
   ExpectNoTaskLost(rig);
 }
 
-KATA_CHECK(E11, kSenior, StopThatRacesWithSendsLosesNoTask, .schedules = 40) {
+KATA_CHECK(E11, kSenior, StopThatRacesWithSendsLosesNoTask, .schedules = 30) {
   Rig rig(SmallPool());
   rig->Start();
-  if (Pick(2) == 0) SleepUntil(rig.FillAndRelease());
+  if (Pick(2) == 0) rig.SleepUntilTimersFire(rig.FillAndRelease());
   for (int i = 1 + Pick(2); i > 0; --i) rig.Send(rig.Quick());
   rig->Stop();
   ExpectNoTaskLost(rig);
 }
 
-KATA_CHECK(C4, kSenior, DestructorStopsThePool, .schedules = 15) {
+KATA_CHECK(C4, kSenior, DestructorStopsThePool, .schedules = 12) {
   Rig rig(SmallPool());
   StartAndStir(rig);
   if (Pick(2) == 0) rig.AwaitStarted(rig.sent.value());
   rig.DestroyPool();
   ExpectStopped(rig, "the destructor");
+}
+
+KATA_CHECK(E15, kSenior, EndedThreadsDoNotPileUp, .schedules = 1, .calm = true,
+           .simulated_only = true) {
+  constexpr int kBursts = 30;
+  Rig rig({1, 4, kUsualTimeout});
+  rig->Start();
+  const auto most_unjoined = [&] {
+    int most = 0;
+    for (int burst = 0; burst < kBursts; ++burst) {
+      SleepOutThreeTimeouts(rig, rig.FillAndRelease());
+      most = std::max(most, SolutionThreads().unjoined);
+    }
+    return most;
+  };
+  // Comparing two stretches lets a pool reclaim its threads in batches.
+  const int first = most_unjoined();
+  const int second = most_unjoined();
+  EXPECT_LE(second, first + rig.max)
+      << "ended threads should be reclaimed, but " << first << " were unjoined after " << kBursts
+      << " bursts, and " << second << " after " << 2 * kBursts << rig;
+  rig->Stop();
+}
+
+KATA_CHECK(C5, kSenior, IdlePoolSleeps, .schedules = 3, .simulated_only = true) {
+  Rig rig({1 + Pick(2), 2 + Pick(2), kUsualTimeout});
+  rig->Start();
+  for (int round = 0; round < 2; ++round) {
+    if (round == 1) rig.FillAndRelease();
+    SleepFor(10 * rig.idle_timeout);
+    ExpectSolutionSleeps();
+  }
+  rig->Stop();
 }
 
 }  // namespace

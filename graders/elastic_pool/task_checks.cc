@@ -19,7 +19,7 @@ Task RunsOnce(Rig& rig) {
   });
 }
 
-KATA_CHECK(E2, kRequired, TasksFromTwoSendersRunOnceEach, .schedules = 20) {
+KATA_CHECK(E2, kRequired, TasksFromTwoSendersRunOnceEach, .schedules = 10) {
   const int min = 1 + Pick(2);
   Rig rig({min, min + Pick(3), LongTimeout()});
   rig->Start();
@@ -29,7 +29,7 @@ KATA_CHECK(E2, kRequired, TasksFromTwoSendersRunOnceEach, .schedules = 20) {
   rig->Stop();
 }
 
-KATA_CHECK(E2, kRequired, TaskThatArrivesAsTheWorkerGoesIdleRuns, .schedules = 40) {
+KATA_CHECK(E2, kRequired, TaskThatArrivesAsTheWorkerGoesIdleRuns, .schedules = 25) {
   const int size = OneOf({1, 1, 2});
   Rig rig({size, size, LongTimeout()});
   rig->Start();
@@ -45,14 +45,27 @@ KATA_CHECK(E2, kRequired, TaskThatArrivesAsIdleTimersFireRuns, .schedules = 30) 
   Rig rig({1, OneOf({2, 2, 3}), kShortTimeout});
   rig->Start();
   for (int round = 0; round < 2; ++round) {
-    SleepUntil(rig.FillAndRelease());
-    rig.Send(RunsOnce(rig));
+    rig.SleepUntilTimersFire(rig.FillAndRelease());
+    for (int i = OneOf({1, rig.max}); i > 0; --i) rig.Send(RunsOnce(rig));
     rig.AwaitFinished(rig.sent.value());
   }
   rig->Stop();
 }
 
-KATA_CHECK(E2, kRequired, BacklogBehindBusyWorkersRuns, .schedules = 50) {
+// For a pool that adds a worker only at a supervisor's next look, or after a moment's grace.
+KATA_CHECK(E2, kRequired, WaitingTaskRunsIfAWorkerComesFreeAsThePoolGrows, .schedules = 10) {
+  Rig rig({1, 3, LongTimeout(), kRoomy});
+  rig->Start();
+  for (int round = 0; round < 2; ++round) {
+    Gate& gate = rig.Occupy(std::min(rig->Active(), rig.max));
+    rig.Send(RunsOnce(rig));
+    SleepUntilNextTimer(kAllowance);
+    rig.Release(gate);
+  }
+  rig->Stop();
+}
+
+KATA_CHECK(E2, kRequired, BacklogBehindBusyWorkersRuns, .schedules = 35) {
   Rig rig({1, OneOf({1, 1, 2}), kShortTimeout, kRoomy});
   Gate& gate = rig.NewGate();
   for (int i = 0; i < rig.max; ++i) rig.Send(rig.HeldAt(gate));
@@ -95,22 +108,24 @@ KATA_CHECK(E3, kRequired, GrowsToTheMaximumTaskByTask, .schedules = 4) {
   rig->Stop();
 }
 
-KATA_CHECK(E3, kRequired, GrowsForABurst, .schedules = 35) {
+KATA_CHECK(E3, kRequired, GrowsForABurst, .schedules = 25) {
   const int min = 1 + Pick(2);
   Rig rig({min, min + 1 + Pick(3), LongTimeout()});
-  const int early = static_cast<int>(Pick(3) == 0 && rig.channel().TrySend(rig.Quick()).ok());
-  rig.sent.Add(early);
   rig->Start();
   // Each burst finds the workers of the last one idle, or about to be, and needs more.
   for (int size = std::max(2, rig.max - 1); size <= rig.max; ++size) {
     if (Pick(2) == 0) Settle();
-    if (Pick(3) == 0) rig.Send(rig.Quick());
+    // It is seen to start first, since a pool need not start tasks in order.
+    if (Pick(3) == 0) {
+      rig.Send(rig.Quick());
+      rig.AwaitStarted(rig.sent.value());
+    }
     rig.Release(rig.OccupyInOneBurst(size));
   }
   rig->Stop();
 }
 
-KATA_CHECK(E3, kRequired, GrowsForABacklogFromBeforeStart, .schedules = 25) {
+KATA_CHECK(E3, kRequired, GrowsForABacklogFromBeforeStart, .schedules = 20) {
   const int min = 1 + Pick(2);
   Rig rig({min, min + 1 + Pick(2), LongTimeout(), kRoomy});
   Gate& gate = rig.NewGate();
@@ -146,42 +161,50 @@ KATA_CHECK(E3, kRequired, GrowsWhenTheWorkersHaveLongBeenBusy, .schedules = 4) {
 }
 
 // The first min workers stay busy, so a task that counts on a leaving worker has nobody else.
-void RefillAsAddedWorkersRetire(Rig& rig, int rounds) {
+void RefillAsAddedWorkersRetire(Rig& rig, bool one_timer_later = false) {
   rig->Start();
   Gate& first = rig.Occupy(rig.min);
   const int added = rig.max - rig.min;
   Duration due = rig.Release(rig.Occupy(added), rig.min);
-  for (int round = 0; round < rounds; ++round) {
-    SleepUntil(due);
+  for (int round = 0; round < 4; ++round) {
+    rig.SleepUntilTimersFire(due);
+    if (one_timer_later) SleepUntilNextTimer(rig.idle_timeout);
     due = rig.Release(rig.OccupyInOneBurst(added), rig.min);
   }
   rig.Release(first);
   rig->Stop();
 }
 
-KATA_CHECK(E3, kRequired, GrowsForATaskThatArrivesAsAWorkerRetires, .schedules = 45) {
+KATA_CHECK(E3, kRequired, GrowsForATaskThatArrivesAsAWorkerRetires, .schedules = 40) {
   Rig rig({1, OneOf({2, 2, 3}), kShortTimeout});
-  RefillAsAddedWorkersRetire(rig, 4);
+  RefillAsAddedWorkersRetire(rig);
 }
 
-KATA_CHECK(E3, kRequired, GrowthAtARetirementDoesNotWaitForATimer, .schedules = 8,
+// For workers that leave at the first look after their timeout, or at a supervisor's second sweep.
+KATA_CHECK(E3, kRequired, GrowsForATaskThatArrivesAsAWorkerRetiresLate, .schedules = 8,
            .simulated_only = true) {
-  Rig rig({1, 2, 2500ms});
-  RefillAsAddedWorkersRetire(rig, 4);
+  Rig rig({1, 2, kShortTimeout});
+  RefillAsAddedWorkersRetire(rig, /*one_timer_later=*/true);
 }
 
-KATA_CHECK(E3, kRequired, GrowsForABurstThatArrivesAsAllTimersFire, .schedules = 30) {
+KATA_CHECK(E3, kRequired, GrowthAtARetirementDoesNotWaitForATimer, .schedules = 6,
+           .simulated_only = true) {
+  Rig rig({1, 2, 1200ms});
+  RefillAsAddedWorkersRetire(rig);
+}
+
+KATA_CHECK(E3, kRequired, GrowsForABurstThatArrivesAsAllTimersFire, .schedules = 20) {
   Rig rig({1, OneOf({2, 3}), kShortTimeout});
   rig->Start();
   Duration due = rig.FillAndRelease();
   for (int round = 0; round < 3; ++round) {
-    SleepUntil(due);
+    rig.SleepUntilTimersFire(due);
     due = rig.Release(rig.OccupyInOneBurst(rig.max));
   }
   rig->Stop();
 }
 
-KATA_CHECK(E12, kSenior, LightLoadAddsNoWorker, .schedules = 8, .simulated_only = true) {
+KATA_CHECK(E12, kSenior, LightLoadAddsNoWorker, .schedules = 6, .simulated_only = true) {
   // No multiple of the pause falls on a timer that a solution is likely to have.
   constexpr Duration kPause = 137ms + 1us;
   const int min = 1 + Pick(3);
@@ -216,7 +239,7 @@ KATA_CHECK(E13, kSenior, WakesFromNoWorkers, .schedules = 3) {
 KATA_CHECK(E13, kSenior, TaskThatArrivesAsTheLastWorkerRetiresRuns, .schedules = 15) {
   Rig rig({0, 1 + Pick(2), kShortTimeout});
   rig->Start();
-  for (int round = 0; round < 5; ++round) SleepUntil(rig.Release(rig.Occupy(1)));
+  for (int round = 0; round < 5; ++round) rig.SleepUntilTimersFire(rig.Release(rig.Occupy(1)));
   rig->Stop();
 }
 

@@ -16,7 +16,7 @@ void ExpectPromptStop(const Bucket& bucket, const char* when) {
       << Show(took);
 }
 
-KATA_CHECK(L6, kRequired, StopIsPromptOnANewBucket, .schedules = 90) {
+KATA_CHECK(L6, kRequired, StopIsPromptOnANewBucket, .schedules = 100) {
   Bucket bucket(2s);
   if (Pick(8) == 0) SleepFor(OneOf<Duration>({1ms, 50ms}));
   ExpectPromptStop(bucket, "on a new bucket");
@@ -28,10 +28,10 @@ KATA_CHECK(L6, kRequired, StopIsPromptStraightAfterARelease, .schedules = 60) {
   ExpectPromptStop(bucket, "straight after a release");
 }
 
-KATA_CHECK(L6, kRequired, StopIsPromptAtAnyPhaseOfAnInterval, .schedules = 40,
+KATA_CHECK(L6, kRequired, StopIsPromptAtAnyPhaseOfAnInterval, .schedules = 30,
            .simulated_only = true) {
   Bucket bucket(2s);
-  bucket.Run(Burst(OneOf({0, 1, 1, 2})));
+  bucket.Run(Burst(Pick(2)));
   SleepFor(OneOf<Duration>({1ms, 700ms, 1'750ms, 2s, 2s, 2s, 2'001ms, 4'300ms}));
   ExpectPromptStop(bucket, "after a pause");
 }
@@ -49,6 +49,17 @@ KATA_CHECK(C1, kRequired, EveryCallReturnsWhateverItRacesWith, .schedules = 100)
   const Caller stopper("stopper", [&] { bucket->Stop(); });
 }
 
+// For a thread that rests after a release, or that retires when the bucket has long been idle.
+KATA_CHECK(C1, kRequired, ACallOrStopMayComeAsATimerOfTheBucketFires, .schedules = 60,
+           .simulated_only = true) {
+  Bucket bucket(4ms);
+  for (int round = 0; round < 3; ++round) {
+    bucket->Acquire();
+    for (int timers = 1 + Pick(2); timers > 0; --timers) SleepUntilNextTimer(1min);
+  }
+  bucket->Stop();
+}
+
 KATA_CHECK(C2, kRequired, EveryThreadEndsWithinAnIntervalOfStop, .schedules = 70) {
   Bucket bucket(ShortInterval());
   UseAtRandom(bucket);
@@ -56,7 +67,7 @@ KATA_CHECK(C2, kRequired, EveryThreadEndsWithinAnIntervalOfStop, .schedules = 70
   ExpectNoThreadsLeft(bucket.interval());
 }
 
-KATA_CHECK(C3, kRequired, TheBucketMayBeDestroyedStraightAfterStop, .schedules = 80) {
+KATA_CHECK(C3, kRequired, TheBucketMayBeDestroyedStraightAfterStop, .schedules = 90) {
   Bucket bucket(ShortInterval());
   UseAtRandom(bucket);
   bucket->Stop();
@@ -64,7 +75,7 @@ KATA_CHECK(C3, kRequired, TheBucketMayBeDestroyedStraightAfterStop, .schedules =
   ExpectNoThreadsLeft(bucket.interval());
 }
 
-KATA_CHECK(C4, kSenior, TheDestructorStopsARunningBucket, .schedules = 25) {
+KATA_CHECK(C4, kSenior, TheDestructorStopsARunningBucket, .schedules = 20) {
   Bucket bucket(ShortInterval());
   UseAtRandom(bucket);
   bucket.DestroyNow();

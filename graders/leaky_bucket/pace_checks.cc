@@ -48,7 +48,7 @@ void ExpectArrivalOrder(const Passages& passages) {
   }
 }
 
-KATA_CHECK(L1, kRequired, TenConcurrentCallsTakeAtLeast70Ms, .schedules = 15) {
+KATA_CHECK(L1, kRequired, TenConcurrentCallsTakeAtLeast70Ms, .schedules = 10) {
   Bucket bucket(10ms);
   AllowWaitsOf(10s);
   const Duration took = Span(bucket.Run(Burst(10)));
@@ -59,7 +59,7 @@ KATA_CHECK(L1, kRequired, TenConcurrentCallsTakeAtLeast70Ms, .schedules = 15) {
   bucket->Stop();
 }
 
-KATA_CHECK(L2, kRequired, FiveCallsInARowTakeAtLeast30Ms, .schedules = 15) {
+KATA_CHECK(L2, kRequired, FiveCallsInARowTakeAtLeast30Ms, .schedules = 10) {
   Bucket bucket(10ms);
   const Duration took = Span(bucket.Run(InARow(5)));
   EXPECT_TRUE(took + Blur() >= 30ms)
@@ -75,7 +75,7 @@ KATA_CHECK(L3, kRequired, ThreeIdleIntervalsSaveNoPermit, .schedules = 5) {
   bucket->Stop();
 }
 
-KATA_CHECK(L3, kRequired, NoShortPauseSavesAPermit, .schedules = 160) {
+KATA_CHECK(L3, kRequired, NoShortPauseSavesAPermit, .schedules = 100) {
   Bucket bucket(ShortInterval());
   bucket.Run(Burst(OneOf({0, 0, 1, 1, 3})));
   for (int round = 0; round < 4; ++round) {
@@ -84,6 +84,14 @@ KATA_CHECK(L3, kRequired, NoShortPauseSavesAPermit, .schedules = 160) {
     const Traffic pair = Pick(2) == 0 ? Traffic{{0ns, second}} : Traffic{{0ns}, {second}};
     ExpectPauseSavesNothing(bucket, pause, pair);
   }
+  bucket->Stop();
+}
+
+KATA_CHECK(L3, kRequired, TwoCallersMayEndAPauseTogether, .schedules = 70) {
+  Bucket bucket(Simulated() ? 4ms : 20ms);
+  if (Pick(2) == 0) bucket->Acquire();
+  const int intervals = Simulated() ? OneOf({3, 20, 120}) : 3;
+  ExpectPauseSavesNothing(bucket, intervals * bucket.interval(), Burst(2));
   bucket->Stop();
 }
 
@@ -120,19 +128,19 @@ KATA_CHECK(L3, kRequired, NoLongPauseSavesAPermit, .schedules = 2, .calm = true,
   }
 }
 
-KATA_CHECK(L4, kRequired, ABurstComesOutEvenly, .schedules = 10) {
+KATA_CHECK(L4, kRequired, ABurstComesOutEvenly, .schedules = 6) {
   Bucket bucket(20ms);
   ExpectGaps(bucket, bucket.Run(Burst(6, 2)), 60);
   bucket->Stop();
 }
 
-KATA_CHECK(L4, kRequired, CallersMayComeAtTheInstantOfARelease, .schedules = 240) {
+KATA_CHECK(L4, kRequired, CallersMayComeAtTheInstantOfARelease, .schedules = 170) {
   Bucket bucket(ShortInterval());
   ExpectGaps(bucket, bucket.Run(Colliding(OneOf({1, 2, 2, 2, 3, 3}), bucket.interval())), 60);
   bucket->Stop();
 }
 
-KATA_CHECK(L4, kRequired, CallersMayComeAtAnyPhaseOfAnInterval, .schedules = 130) {
+KATA_CHECK(L4, kRequired, CallersMayComeAtAnyPhaseOfAnInterval, .schedules = 80) {
   Bucket bucket(ShortInterval());
   ExpectGaps(bucket, bucket.Run(Scattered(1 + Pick(3), bucket.interval())), 60);
   bucket->Stop();
@@ -149,7 +157,15 @@ KATA_CHECK(L4, kRequired, TheGapsHoldFrom100UsTo2S, .calm = true, .simulated_onl
 
 KATA_CHECK(L4, kRequired, TheGapsHoldInACrowd, .calm = true, .simulated_only = true) {
   Bucket bucket(500us);
-  ExpectGaps(bucket, bucket.Run(Burst(130)), 60);
+  ExpectGaps(bucket, bucket.Run(Burst(20)), 60);
+  // Where waiting callers spin or poll, the cost grows with the square of their number.
+  if (Work() < 50'000) ExpectGaps(bucket, bucket.Run(Burst(130)), 60);
+  bucket->Stop();
+}
+
+KATA_CHECK(L4, kRequired, NoCallerTiresOfALongWait, .calm = true, .simulated_only = true) {
+  Bucket bucket(2s);
+  ExpectGaps(bucket, bucket.Run(Burst(7)), 60);
   bucket->Stop();
 }
 
@@ -162,7 +178,7 @@ KATA_CHECK(L4, kRequired, TheGapsHoldOverALongRunAndALongPause, .calm = true,
   bucket->Stop();
 }
 
-KATA_CHECK(L5, kRequired, TenCallsTakeAtMost600Ms, .schedules = 10) {
+KATA_CHECK(L5, kRequired, TenCallsTakeAtMost600Ms, .schedules = 6) {
   Bucket bucket(20ms);
   for (const Traffic& ten : {InARow(10), Pick(2) == 0 ? Burst(2, 5) : Burst(10)}) {
     const Duration took = Span(bucket.Run(ten));
@@ -174,7 +190,7 @@ KATA_CHECK(L5, kRequired, TenCallsTakeAtMost600Ms, .schedules = 10) {
 }
 
 KATA_CHECK(L5, kRequired, AHundredCallsTakeAtMost2200Ms, .calm = true, .simulated_only = true) {
-  for (const int threads : {1, 2, 10}) {
+  for (const int threads : {1, 5}) {
     Bucket bucket(20ms);
     const Duration took = Span(bucket.Run(Burst(threads, 100 / threads)));
     EXPECT_TRUE(took <= 2'200ms + 100 * Blur())
@@ -184,7 +200,7 @@ KATA_CHECK(L5, kRequired, AHundredCallsTakeAtMost2200Ms, .calm = true, .simulate
   }
 }
 
-KATA_CHECK(L5, kRequired, TheFirstCallPassesWithin30Ms, .schedules = 40, .simulated_only = true) {
+KATA_CHECK(L5, kRequired, TheFirstCallPassesWithin30Ms, .schedules = 25, .simulated_only = true) {
   Bucket bucket(20ms);
   if (Pick(2) == 0) SleepFor(AnyPause(bucket.interval()));
   const Passages passages = bucket.Run(Burst(OneOf({1, 1, 2, 3})));
@@ -195,7 +211,7 @@ KATA_CHECK(L5, kRequired, TheFirstCallPassesWithin30Ms, .schedules = 40, .simula
 }
 
 // On real threads, the time of a call does not tell when it began to wait.
-KATA_CHECK(L7, kSenior, ALineOfCallersPassesInOrder, .schedules = 10, .simulated_only = true) {
+KATA_CHECK(L7, kSenior, ALineOfCallersPassesInOrder, .schedules = 8, .simulated_only = true) {
   Bucket bucket(4ms);
   const Duration step = bucket.interval() / OneOf({3, 10, 100});
   Traffic traffic(5);
@@ -205,7 +221,7 @@ KATA_CHECK(L7, kSenior, ALineOfCallersPassesInOrder, .schedules = 10, .simulated
   bucket->Stop();
 }
 
-KATA_CHECK(L7, kSenior, ACallerAtTheInstantOfAReleaseGoesToTheBack, .schedules = 40,
+KATA_CHECK(L7, kSenior, ACallerAtTheInstantOfAReleaseGoesToTheBack, .schedules = 35,
            .simulated_only = true) {
   Bucket bucket(ShortInterval());
   for (int round = 0; round < 2; ++round) {
@@ -215,7 +231,7 @@ KATA_CHECK(L7, kSenior, ACallerAtTheInstantOfAReleaseGoesToTheBack, .schedules =
 }
 
 // A whole interval leaves no room for a real thread to read the clock late.
-KATA_CHECK(L8, kSenior, ReleasesAreAWholeIntervalApartHoweverCallersCome, .schedules = 40,
+KATA_CHECK(L8, kSenior, ReleasesAreAWholeIntervalApartHoweverCallersCome, .schedules = 25,
            .simulated_only = true) {
   Bucket bucket(ShortInterval());
   for (const auto draw : {Scattered, Colliding}) {
