@@ -116,7 +116,10 @@ KATA_CHECK(W5, kRequired, ALoneTaskDoesNotRunOnceStopHasReturned, .schedules = 2
 }
 
 KATA_CHECK(W5, kRequired, NoTaskRunsOnceStopHasReturned, .schedules = 20) {
-  StopAsTasksStart(OneOf({1, 2}), 2);
+  Repeatedly([] {
+    const int workers = OneOf({1, 1, 2});
+    StopAsTasksStart(workers, OneOf({1, 1, 2}));
+  });
 }
 
 // ---- W6 ----
