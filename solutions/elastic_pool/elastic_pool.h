@@ -31,13 +31,13 @@ class ElasticPool {
   ElasticPool(int min_workers, int max_workers, std::chrono::nanoseconds idle_timeout,
               Channel<Task>& tasks)
       : min_(min_workers),
-        max_(std::max(min_workers, max_workers)),
+        max_(std::max(min_workers, max_workers)),  // Or Start itself would pass the maximum (E9).
         idle_timeout_(absl::FromChrono(idle_timeout)),
         tasks_(tasks) {}
   ElasticPool(const ElasticPool&) = delete;
   ElasticPool& operator=(const ElasticPool&) = delete;
   ~ElasticPool() {
-    if (dispatcher_.joinable()) Stop();
+    if (dispatcher_.joinable()) Stop();  // Or the workers would never be told to leave (C4).
   }
 
   void Start() {
