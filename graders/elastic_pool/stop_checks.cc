@@ -80,7 +80,7 @@ KATA_CHECK(E7, kRequired, StopThatRacesWithGrowthOrRetirementLeavesNothing, .sch
 }
 
 // For a pool that adds a worker only at a supervisor's next look, or after a moment's grace.
-KATA_CHECK(E7, kRequired, StopThatRacesWithDelayedGrowthLeavesNothing, .schedules = 45) {
+KATA_CHECK(E7, kRequired, StopThatRacesWithDelayedGrowthLeavesNothing, .schedules = 80) {
   Rig rig({1, 2, LongTimeout(), kRoomy});
   Gate& gate = rig.NewGate();
   rig.Send(rig.HeldAt(gate));

@@ -41,7 +41,7 @@ KATA_CHECK(E2, kRequired, TaskThatArrivesAsTheWorkerGoesIdleRuns, .schedules = 2
   rig->Stop();
 }
 
-KATA_CHECK(E2, kRequired, TaskThatArrivesAsIdleTimersFireRuns, .schedules = 30) {
+KATA_CHECK(E2, kRequired, TaskThatArrivesAsIdleTimersFireRuns, .schedules = 35) {
   Rig rig({1, OneOf({2, 2, 3}), kShortTimeout});
   rig->Start();
   for (int round = 0; round < 2; ++round) {
