@@ -75,11 +75,10 @@ bool WakeWaiters(const void* object, bool all) {
     // One that has timed out or woken spuriously cannot take the signal, though it has yet to run.
     if (Simulating() && waiter->thread->woken_by != Op::kBlock) continue;
     any = true;
-    if (all || (waiter->shared && waiter->condition != nullptr)) {
-      Rouse(*waiter);
-    } else if (Simulating()) {
+    const bool rivals = !all && !(waiter->shared && waiter->condition != nullptr);
+    if (rivals && Simulating()) {
       ready[count++] = waiter->thread;
-    } else if (count++ == 0) {
+    } else if (!rivals || count++ == 0) {
       Rouse(*waiter);
     }
   }

@@ -12,11 +12,13 @@
 #include "sim/strategy.h"
 
 // The library's own definition of a C++ function that one of ours hides.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define KATA_HIDDEN(Type, mangled)                                          \
   reinterpret_cast<std::add_pointer_t<Type>>([] {                           \
     static void* cache;                                                     \
     return ::kata::sim::FindNext(cache, mangled, "__interceptor_" mangled); \
   }())
+// NOLINTEND(bugprone-macro-parentheses)
 
 // An exception that threads share, as through a future, is destroyed by whichever of these two
 // drops its last reference.

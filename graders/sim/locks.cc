@@ -136,6 +136,7 @@ void Unlock(int* word) {
   if (!Simulating()) FutexWake(word);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 // Defines a call that does `simulated` under simulation, and otherwise goes on to the real one.
 #define KATA_SIMULATE(name, parameters, arguments, simulated)      \
   int name parameters {                                            \
@@ -156,7 +157,6 @@ void Unlock(int* word) {
     return plain(lock, &wall);                                           \
   }
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 extern "C" {
 
 // clang-format off

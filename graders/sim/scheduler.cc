@@ -3,7 +3,7 @@
 // Fairness has three parts. A thread that yields or runs a long time gives way. A thread that keeps
 // losing a lock gets it next. And a thread that has taken many steps, with nothing to show for them
 // that a check could see, is spinning: it runs only when no other can. It may be at long work, so
-// it holds time back until the run's benefit of the doubt is used up.
+// unless it watches the clock, it holds time back until the run's benefit of the doubt is used up.
 
 #include "sim/scheduler.h"
 
@@ -87,13 +87,14 @@ void Quiesce(bool spinners) {
   AdvanceClock(spinners);
 }
 
-// Whether only time or the check can get the spinners any further.
-bool SpinIsEndless() {
+// Whether only time or the check can get the spinners in `candidates` any further.
+bool SpinIsEndless(int count) {
   // Each spinner gets a quantum more: one may hold a lock that a working thread needs.
   if (spin_steps <= std::int64_t{kQuantum} * state.live_count) return false;
-  const bool alone = state.live_count == 1 && !state.live[0]->reads_clock;
-  if (spin_steps > (alone ? kDoubtAlone : kDoubt)) state.spins_for_ever = true;
-  return state.spins_for_ever;
+  if (spin_steps > (state.live_count == 1 ? kDoubtAlone : kDoubt)) state.spins_for_ever = true;
+  bool endless = state.spins_for_ever;
+  for (int i = 0; i < count && !endless; ++i) endless = candidates[i]->reads_clock;
+  return endless;
 }
 
 void MaybeWakeSpuriously() {
@@ -111,7 +112,7 @@ Thread& PickNext() {
   for (;;) {
     bool spinning = false;
     const int count = FindCandidates(spinning);
-    if (count == 0 || (spinning && SpinIsEndless())) {
+    if (count == 0 || (spinning && SpinIsEndless(count))) {
       Quiesce(count > 0);
       continue;
     }

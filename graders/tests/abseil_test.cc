@@ -217,7 +217,7 @@ void SignalTwoWaiters() {
       ready = true;
       kSignalsAll ? cv.SignalAll() : cv.Signal();
     }
-    while (!ready) cv.Wait(&mu);
+    while (!ready) cv.Wait(&mu);  // NOLINT(bugprone-infinite-loop): another thread sets it.
   });
 }
 

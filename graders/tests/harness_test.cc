@@ -101,8 +101,7 @@ TEST(Seed, DoesNotDependOnWhereTheStackBegins) {
   const auto offset_in_page = [](std::size_t shift) {
     static_cast<volatile char*>(alloca(shift))[0] = 0;
     return Grade([] {
-             const int local = 0;
-             ADD_FAILURE() << reinterpret_cast<std::uintptr_t>(&local) % 4096;
+             ADD_FAILURE() << reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) % 4096;
            })
         .message;
   };
