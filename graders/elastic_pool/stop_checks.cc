@@ -83,13 +83,14 @@ KATA_CHECK(E7, kRequired, StopThatRacesWithGrowthOrRetirementLeavesNothing, .sch
 KATA_CHECK(E7, kRequired, StopThatRacesWithDelayedGrowthLeavesNothing, .schedules = 80) {
   Rig rig({1, 2, LongTimeout(), kRoomy});
   Gate& gate = rig.NewGate();
-  rig.Send(rig.HeldAt(gate));
+  const bool ends_at_stop = Pick(2) == 0;  // Or else Stop has to wait for the first task.
+  rig.Send(ends_at_stop ? rig.HeldAt(gate) : rig.Lasting(120ms));
   rig->Start();
   rig.AwaitStarted(1);
   Settle();
-  rig.Send(rig.Lasting(150ms));
+  rig.Send(rig.Lasting(300ms));
   SleepUntilNextTimer(kAllowance);
-  gate.Open();
+  if (ends_at_stop) gate.Open();
   rig->Stop();
   ExpectStoppedAndEmpty(rig);
 }
