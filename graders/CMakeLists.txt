@@ -3,16 +3,16 @@ include(solution.cmake)
 # The simulator and the harness are built without sanitizers; see sim/sim.h. Each library is one
 # translation unit, which makes the first build several times shorter.
 function(kata_library name)
-  add_library(${name} OBJECT ${ARGN})
+  add_library(${name} ${ARGN})
   target_include_directories(${name} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
   target_compile_options(${name} PRIVATE ${own_warnings} -UNDEBUG)
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
-kata_library(support support/files.cc support/json.cc support/process.cc)
+kata_library(support STATIC support/files.cc support/json.cc support/process.cc)
 target_link_libraries(support PUBLIC jsoncpp_lib)
 
-kata_library(sim
+kata_library(sim OBJECT
   sim/abseil_mutex.cc sim/abseil_unwatched.cc sim/clock.cc sim/failure.cc sim/hooks.cc
   sim/libstdcxx.cc sim/locks.cc sim/once.cc sim/platform.cc sim/run.cc sim/scheduler.cc
   sim/strategy.cc sim/thread_locals.cc sim/threads.cc sim/time.cc sim/unsupported.cc sim/waits.cc)
@@ -20,11 +20,11 @@ kata_library(sim
 target_compile_options(sim PRIVATE -O2 -fno-builtin -U_FORTIFY_SOURCE)
 target_link_libraries(sim PUBLIC absl::synchronization absl::time ${CMAKE_DL_LIBS})
 
-kata_library(sim_watched sim/abseil_watched.cc sim/libstdcxx_watched.cc)
+kata_library(sim_watched OBJECT sim/abseil_watched.cc sim/libstdcxx_watched.cc)
 target_compile_options(sim_watched PRIVATE ${watched_options})
 target_link_libraries(sim_watched PUBLIC absl::status absl::statusor absl::synchronization)
 
-kata_library(harness
+kata_library(harness STATIC
   harness/child.cc harness/outcome.cc harness/registry.cc harness/replay.cc harness/sanitizer.cc
   harness/scenario.cc harness/statement.cc harness/supervisor.cc harness/symbols.cc
   harness/uncaught.cc harness/watchdog.cc)
@@ -32,7 +32,7 @@ set_source_files_properties(harness/uncaught.cc PROPERTIES SKIP_UNITY_BUILD_INCL
   COMPILE_OPTIONS "-O0;-fno-exceptions;-fno-unwind-tables;-fno-asynchronous-unwind-tables")
 target_link_libraries(harness PUBLIC GTest::gtest support)
 
-kata_library(harness_main harness/main.cc)
+kata_library(harness_main STATIC harness/main.cc)
 target_link_libraries(harness_main PUBLIC harness)
 
 # Older ThreadSanitizers cannot start under the address randomisation of newer kernels.
@@ -41,14 +41,14 @@ if(NOT refused)
   set(fixed_addresses setarch -R)
 endif()
 
-# A program that runs checks. Its own sources come first on the link line, so that of an inline
-# function's copies the instrumented one is kept.
+# A program that runs checks. Of an inline function's copies the first on the link line is kept, and
+# that must be an instrumented one: hence the harness is a static library, which comes last.
 function(kata_watched_program name)
   add_executable(${name} ${ARGN})
   target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/katas/include")
   target_compile_options(${name} PRIVATE ${own_warnings} ${watched_options})
   target_link_options(${name} PRIVATE ${sanitizer} ${linker})
-  target_link_libraries(${name} PRIVATE sim_watched sim harness support)
+  target_link_libraries(${name} PRIVATE sim_watched sim harness)
   set_target_properties(${name} PROPERTIES
     ENABLE_EXPORTS ON CROSSCOMPILING_EMULATOR "${fixed_addresses}")
 endfunction()

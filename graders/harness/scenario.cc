@@ -106,7 +106,19 @@ std::string Show(Duration duration) {
 
 bool Simulated() { return sim::Simulated(); }
 int Pick(int n) { return sim::Pick(n); }
-void SetCores(int cores) { sim::SetCores(cores); }
+
+void Repeatedly(void (*race)()) {
+  for (int i = 0; i < 8; ++i) {
+    Settle();  // The search starts afresh here.
+    race();
+  }
+}
+
+void InviteWakeUps() {
+  Settle();
+  for (int i = 0; i < 30; ++i) Note(nullptr);
+  Settle();
+}
 
 void Note(const char* text) {
   sim::Step(nullptr);

@@ -72,8 +72,12 @@ T OneOf(std::initializer_list<T> options) {
   return options.begin()[Pick(static_cast<int>(options.size()))];
 }
 
-// Under simulation, what std::thread::hardware_concurrency() returns; 3 without this call.
-void SetCores(int cores);
+// For a race that only a few tries in a hundred hit. A check that tries once goes before each use
+// of this, since its replay is shorter.
+void Repeatedly(void (*race)());
+
+// Gives the threads that wait many chances to wake spuriously, and settles.
+void InviteWakeUps();
 
 // ---- Threads ----
 

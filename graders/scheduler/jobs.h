@@ -28,22 +28,6 @@ inline void LetTimeoutsPass() { SleepFor(Simulated() ? kLongTime : std::chrono::
 // one.
 inline void RaceNextTimer() { SleepUntilNextTimer(kLongTime); }
 
-// For a race that only a few tries in a hundred hit. A check that tries once goes before each use
-// of this, since its replay is shorter.
-inline void Repeatedly(void (*race)()) {
-  for (int i = 0; i < 8; ++i) {
-    Settle();  // The search starts afresh here.
-    race();
-  }
-}
-
-// Each silent note is a chance for a thread that waits to wake spuriously.
-inline void InviteWakeUps() {
-  Settle();
-  for (int i = 0; i < 30; ++i) Note(nullptr);
-  Settle();
-}
-
 // Some fit inside a std::string and some need the heap, since the two dangle in different ways.
 inline std::string PayloadOf(int job) {
   return std::to_string(job) + (job % 2 == 0 ? " short" : " with a long tail of text");

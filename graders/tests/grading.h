@@ -14,6 +14,7 @@
 
 #include "harness/outcome.h"
 #include "harness/scenario.h"
+#include "sim/sim.h"
 #include "support/files.h"
 
 namespace kata::grader {

@@ -228,7 +228,7 @@ TEST(Random, TheDeviceFollowsTheSeed) {
 
 TEST(Cores, TheirNumberIsTheChecks) {
   ExpectPass([] {
-    SetCores(17);
+    sim::SetCores(17);
     EXPECT_EQ(std::thread::hardware_concurrency(), 17u);
     EXPECT_EQ(sysconf(_SC_NPROCESSORS_ONLN), 17);
   });

@@ -8,6 +8,10 @@
 #include "worker_pool/interface.h"
 #include "worker_pool/pieces.h"
 
+// For the solution; see interface.h.
+template class std::promise<absl::Status>;
+template class std::future<absl::Status>;
+
 namespace kata::grader {
 namespace {
 

@@ -4,8 +4,13 @@
 #define GRADERS_WORKER_POOL_INTERFACE_H_
 
 #include <chrono>
+#include <future>
 
 #include "kata/pool_errors.h"
+
+// The usual reply slot takes longer to compile than the rest of a solution, so the grader has it.
+extern template class std::promise<absl::Status>;
+extern template class std::future<absl::Status>;
 
 namespace kata::grader {
 

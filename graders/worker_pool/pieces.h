@@ -143,22 +143,6 @@ inline void SleepVeryLong() {
   SleepFor(Simulated() ? Duration(std::chrono::hours(2)) : std::chrono::milliseconds(20));
 }
 
-// For a race that only a few tries in a hundred hit. A check that tries once goes before each use
-// of this, since its replay is shorter.
-inline void Repeatedly(void (*race)()) {
-  for (int i = 0; i < 8; ++i) {
-    Settle();  // The search starts afresh here.
-    race();
-  }
-}
-
-// Each silent note is a chance for a thread that waits to wake spuriously.
-inline void InviteWakeUps() {
-  Settle();
-  for (int i = 0; i < 30; ++i) Note(nullptr);
-  Settle();
-}
-
 // Half of the schedules find the workers asleep, and half find them still on their way there.
 inline void MaybeSettle() {
   if (Pick(2) == 0) Settle();
