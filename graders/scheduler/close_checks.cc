@@ -65,13 +65,22 @@ KATA_CHECK(S9, kRequired, CloseWaitsForRunningAndQueuedJobs, .schedules = 35) {
   }
 }
 
+// Also outlasts a solution that counts its polls and never reads the clock. A poller gets about two
+// thousand turns in one sleep, however long, and each note starts that count again.
+void OutlastPatience() {
+  for (int i = 0; i < 6; ++i) {
+    LetTimeoutsPass();
+    Note("the jobs are still held");
+  }
+}
+
 KATA_CHECK(S9, kRequired, CloseWaitsHoweverLongTheJobsTake, .calm = true) {
   Gate gate;
   TestProcessor processor(gate);
   Subject<JobScheduler> scheduler(processor, 2);
   const std::vector<JobId> ids = EnqueueJobs(*scheduler, 5);
   Caller closer("closer", [&] { CloseAndExpectAllFinished(*scheduler, processor, ids); });
-  LetTimeoutsPass();
+  OutlastPatience();
   gate.Open();
 }
 
@@ -115,6 +124,24 @@ KATA_CHECK(C1, kRequired, NoWakeUpIsLostInManyTries, .schedules = 20) {
   Repeatedly(CallAsWorkersGoIdle);
 }
 
+// State that is static by mistake shows as a wake-up that goes to the other scheduler's worker, a
+// status that is overwritten, or a Close that ends both.
+KATA_CHECK(C1, kRequired, TwoSchedulersDoNotDisturbEachOther, .schedules = 4) {
+  TestProcessor processor;
+  Subject<JobScheduler> first(processor, 1);
+  std::vector<JobId> ids = EnqueueJobs(*first, 1);
+  Subject<JobScheduler> second(processor, 1);
+  const auto owner = [&](int job) -> JobScheduler& { return job % 2 == 0 ? *first : *second; };
+  for (int job = 1; job < 6; ++job) {
+    Settle();
+    if (job == 5) first->Close();
+    EnqueueMore(owner(job), 1, ids);
+    processor.AwaitFinished(job + 1);
+  }
+  second->Close();
+  for (int job = 0; job < 6; ++job) ExpectOutcome(StatusOf(owner(job), ids[job]), Succeed(job));
+}
+
 KATA_CHECK(C2, kRequired, NoThreadOutlivesClose, .schedules = 24) {
   const int jobs = Pick(4);
   TestProcessor processor(nullptr, FailOddJobs);
@@ -139,7 +166,8 @@ KATA_CHECK(C3, kRequired, TheSchedulerMayBeDestroyedRightAfterClose, .schedules 
   scheduler.DestroyNow();
 }
 
-KATA_CHECK(C4, kSenior, TheDestructorFinishesRunningAndQueuedJobs, .schedules = 10) {
+// The jobs are held until `pause` has passed.
+void DestroyWithJobsHeld(void (*pause)()) {
   const int jobs = 3 + Pick(2);
   Gate gate;
   TestProcessor processor(gate);
@@ -149,8 +177,16 @@ KATA_CHECK(C4, kSenior, TheDestructorFinishesRunningAndQueuedJobs, .schedules = 
     scheduler.DestroyNow();
     ExpectAllProcessed(processor, jobs, "the destructor");
   });
-  Settle();
+  pause();
   gate.Open();
+}
+
+KATA_CHECK(C4, kSenior, TheDestructorFinishesRunningAndQueuedJobs, .schedules = 10) {
+  DestroyWithJobsHeld(Settle);
+}
+
+KATA_CHECK(C4, kSenior, TheDestructorWaitsHoweverLongTheJobsTake, .calm = true) {
+  DestroyWithJobsHeld(LetTimeoutsPass);
 }
 
 KATA_CHECK(C4, kSenior, TheDestructorStopsAnIdleOrBarelyStartedScheduler, .schedules = 18) {

@@ -50,7 +50,8 @@ void ExpectNew(const JobId& id, std::unordered_set<JobId>& seen) {
       << "each job needs its own id, but two were given " << testing::PrintToString(id);
 }
 
-// No other check has this many jobs, so their ids (S2) and outcomes (S6) are judged here too.
+// No other check has this many jobs, so their ids (S2), the limit (S3) and their outcomes (S6) are
+// judged here too.
 KATA_CHECK(S1, kRequired, MoreThanTenThousandJobsCanWait, .calm = true) {
   Gate gate;
   Counter accepted("jobs accepted");
@@ -70,6 +71,10 @@ KATA_CHECK(S1, kRequired, MoreThanTenThousandJobsCanWait, .calm = true) {
     });
   });
   ExpectNeverBlocked(client, accepted);
+  Settle();
+  EXPECT_LE(processor.started(), 1)
+      << "the limit is 1, but under a backlog of " << accepted.value() << " jobs, "
+      << processor.started() << " calls of Process are running at once";
   drain = Pace();
   gate.Open();
   scheduler->Close();
@@ -216,8 +221,17 @@ KATA_CHECK(S4, kRequired, TheLimitIsReachedAgainAfterALongRest, .calm = true) {
   FillInWaves(2, LetTimeoutsPass);
 }
 
+// More than 64, which is a tempting ceiling and the width of a bit mask.
 KATA_CHECK(S4, kRequired, TheLimitMayBeFarAboveTheNumberOfCores, .calm = true) {
-  FillInWaves(17, Settle);
+  constexpr int kThreads = 66;
+  AllowWaitsOf(kThreads * kAllowance);
+  Gate gate;
+  TestProcessor processor(gate);
+  Subject<JobScheduler> scheduler(processor, kThreads);
+  EnqueueJobs(*scheduler, kThreads);
+  processor.AwaitStarted(kThreads);
+  gate.Open();
+  scheduler->Close();
 }
 
 KATA_CHECK(S4, kRequired, JobsFromRacingClientsReachTheLimitEvenAsCloseBegins, .schedules = 25) {
@@ -249,6 +263,27 @@ KATA_CHECK(S4, kRequired, ASlowJobDoesNotKeepOthersFromAFreeThread, .schedules =
         << "expected 2 calls of Process at once while jobs wait, but saw " << held.value();
   }
   gate.Open();
+  scheduler->Close();
+}
+
+// The threads come upon a long backlog, where a design may take several jobs at a time. The first
+// of those jobs to start is slow, and must keep no other waiting.
+KATA_CHECK(S4, kRequired, ASlowJobHoldsUpNoneOfALongBacklog, .calm = true) {
+  constexpr int kBacklog = 140;
+  Gate first("the first gate");
+  Gate slow("the slow job's gate");
+  Counter taken("jobs taken from the backlog");
+  TestProcessor processor([&](int job) {
+    if (job < 2) return first.Wait();
+    if (taken.Add() == 1) slow.Wait();
+  });
+  Subject<JobScheduler> scheduler(processor, 2);
+  std::vector<JobId> ids = EnqueueJobs(*scheduler, 2);
+  processor.AwaitStarted(2);
+  EnqueueMore(*scheduler, kBacklog, ids);
+  first.Open();
+  processor.AwaitStarted(2 + kBacklog);
+  slow.Open();
   scheduler->Close();
 }
 
@@ -296,11 +331,10 @@ KATA_CHECK(S10, kSenior, ALateJobDoesNotOvertakeAWaitingOne, .schedules = 55) {
 
 // With the first job gone, a ring buffer has to grow while it is wrapped round.
 KATA_CHECK(S10, kSenior, ALongBacklogStartsInOrder, .calm = true) {
-  ExpectStartsInOrder(/*first_has_started=*/true, 70, 0);
+  ExpectStartsInOrder(/*first_has_started=*/true, 140, 0);
 }
 
-KATA_CHECK(S12, kSenior, TenTimesTheBacklogNeedsNoMoreThreads, .calm = true,
-           .simulated_only = true) {
+KATA_CHECK(S12, kSenior, ALongerBacklogNeedsNoMoreThreads, .calm = true, .simulated_only = true) {
   Gate gate;
   TestProcessor processor(gate);
   Subject<JobScheduler> scheduler(processor, 2);
@@ -308,11 +342,14 @@ KATA_CHECK(S12, kSenior, TenTimesTheBacklogNeedsNoMoreThreads, .calm = true,
   processor.AwaitStarted(2);
   SleepFor(kAllowance);
   const int before = SolutionThreads().alive;
-  EnqueueMore(*scheduler, 90, ids);
-  SleepFor(kAllowance);
-  const int after = SolutionThreads().alive;
-  EXPECT_LE(after, before) << "the solution had " << before << " threads with 10 jobs waiting, but "
-                           << after << " with 100";
+  int waiting = 10;
+  for (const int backlog : {100, 520}) {
+    for (; waiting < backlog; ++waiting) EnqueueMore(*scheduler, 1, ids);
+    SleepFor(kAllowance);
+    const int after = SolutionThreads().alive;
+    EXPECT_LE(after, before) << "the solution had " << before << " threads with 10 jobs waiting, "
+                             << "but " << after << " with " << backlog;
+  }
   gate.Open();
   scheduler->Close();
 }

@@ -183,18 +183,20 @@ KATA_CHECK(S6, kRequired, AJobIsQueuedUntilAThreadIsFreeForIt, .schedules = 18) 
 
 KATA_CHECK(S6, kRequired, StatusStaysTrueOverTimeAndDuringClose, .calm = true) {
   Gate gate;
-  TestProcessor processor([&](int job) {
-    if (job > 0) gate.Wait();
-  });
+  const auto hold_later_jobs = [&](int job) {
+    if (job > 1) gate.Wait();
+  };
+  TestProcessor processor(hold_later_jobs, FailOddJobs);
   Subject<JobScheduler> scheduler(processor, 1);
-  std::vector<JobId> ids = EnqueueJobs(*scheduler, 1);
-  processor.AwaitFinished(1);
+  std::vector<JobId> ids = EnqueueJobs(*scheduler, 2);
+  processor.AwaitFinished(2);
   LetTimeoutsPass();
   EnqueueMore(*scheduler, 2, ids);
-  processor.AwaitStarted(2);
+  processor.AwaitStarted(3);
   Caller closer("closer", [&] { scheduler->Close(); });
   LetTimeoutsPass();
-  for (const JobState state : {JobState::kDone, JobState::kRunning, JobState::kQueued}) {
+  for (const JobState state :
+       {JobState::kDone, JobState::kFailed, JobState::kRunning, JobState::kQueued}) {
     ExpectInState(*scheduler, ids, state, 1);
   }
   gate.Open();
