@@ -91,6 +91,13 @@ KATA_CHECK(C4, kSenior, TheDestructorRunsEveryAcceptedTask, .schedules = 10) {
   ExpectDestructorWaits(pool, held, tasks);
 }
 
+KATA_CHECK(C4, kSenior, TheDestructorOutlastsLongTasks, .calm = true) {
+  HeldTasks held;
+  Subject<Pool> pool(1);
+  held.SubmitTo(*pool, 3);
+  ExpectDestructorWaits(pool, held, 3, SleepVeryLong);
+}
+
 // The sleep lets idle timeouts run out first.
 void ExpectQuiet() {
   SleepVeryLong();

@@ -238,14 +238,15 @@ class HeldTasks {
   Counter finished_{"held tasks finished"};
 };
 
-// Runs the destructor on a pool with `tasks` held tasks in it.
-inline void ExpectDestructorWaits(Subject<Pool>& pool, HeldTasks& held, int tasks) {
+// Runs the destructor on a pool with `tasks` tasks in it, which are held until `pause` has passed.
+inline void ExpectDestructorWaits(Subject<Pool>& pool, HeldTasks& held, int tasks,
+                                  void (*pause)() = MaybeSettle) {
   const Caller destroyer("destroyer", [&] {
     pool.DestroyNow();
     EXPECT_EQ(held.finished(), tasks) << "expected the destructor to wait for all " << tasks
                                       << " accepted task(s), but " << held.finished() << " had run";
   });
-  MaybeSettle();
+  pause();
   held.Release();
 }
 

@@ -1,4 +1,4 @@
-// The required rules of a running pool: W1 to W4.
+// The required rules of a running pool: W1 to W3.
 
 #include <chrono>
 #include <functional>
@@ -83,6 +83,17 @@ KATA_CHECK(W1, kRequired, ALargePoolKeepsItsSizeThroughLongWaits, .calm = true) 
   held.AwaitRunning(kWorkers);
   SleepVeryLong();
   held.ExpectExactlyRunning(kWorkers);
+  held.Release();
+  Finish(*pool);
+}
+
+// More than 64, which is a tempting ceiling and the width of a bit mask.
+KATA_CHECK(W1, kRequired, APoolMayBeFarLargerThanTheMachine, .calm = true) {
+  constexpr int kWorkers = 66;
+  AllowWaitsOf(kWorkers * kAllowance);
+  HeldTasks held;
+  Subject<Pool> pool(kWorkers);
+  held.Occupy(*pool, kWorkers);
   held.Release();
   Finish(*pool);
 }
@@ -211,6 +222,37 @@ KATA_CHECK(W2, kRequired, AFreeWorkerRunsWhatTheBusyOnesCannot, .schedules = 8) 
   ExpectDrained(ran, 4);
 }
 
+// The workers come upon a long backlog, where a design may take several tasks at a time.
+KATA_CHECK(W2, kRequired, ASlowTaskHoldsUpNoneOfALongBacklog, .calm = true) {
+  constexpr int kBacklog = 140;
+  Counter ran("tasks run");
+  HeldTasks ahead;
+  HeldTasks slow;
+  Subject<Pool> pool(2);
+  ahead.Occupy(*pool, 2);
+  slow.SubmitTo(*pool, 1);
+  for (int i = 0; i < kBacklog; ++i) Accept(*pool, Counting(ran));
+  ahead.Release();
+  ExpectAllRun(ran, kBacklog);
+  slow.Release();
+  Finish(*pool);
+}
+
+// State that is static by mistake shows as a wake-up that goes to the other pool's worker, or as a
+// stop that ends both pools.
+KATA_CHECK(W2, kRequired, TwoPoolsDoNotDisturbEachOther, .schedules = 4) {
+  Counter ran("tasks run");
+  Subject<Pool> first(1);
+  Subject<Pool> second(1);
+  for (int task = 1; task <= 5; ++task) {
+    Settle();
+    if (task == 5) Finish(*first, EitherStop());
+    Accept(task % 2 == 0 ? *first : *second, Counting(ran));
+    ExpectAllRun(ran, task);
+  }
+  Finish(*second);
+}
+
 // A worker that leaves after an idle time of its own choosing does so as the next task arrives.
 KATA_CHECK(W2, kRequired, ATaskRunsAsAnIdleTimeoutEnds, .schedules = 16, .simulated_only = true) {
   Counter ran("tasks run");
@@ -270,8 +312,8 @@ KATA_CHECK(W3, kRequired, ATaskSubmitsWithoutWaiting, .schedules = 8) {
 }
 
 // The size is past 2^14, a tempting capacity just above the rule's 10,000. The last tasks come from
-// the task that holds the worker. No other queue is this long, so its order (W2) is judged here
-// too.
+// the task that holds the worker. No other queue is this long, so the limit (W1) and the order
+// (W2) are judged here too.
 KATA_CHECK(W3, kRequired, MoreThanTenThousandTasksCanWait, .calm = true) {
   Counter accepted("tasks accepted");
   Counter filled("batches submitted");
@@ -299,6 +341,9 @@ KATA_CHECK(W3, kRequired, MoreThanTenThousandTasksCanWait, .calm = true) {
   held.AwaitRunning(1);
   const Caller submitter("submitter", [&] {
     fill(Simulated() ? 16'400 : 1'000).IgnoreError();
+    Settle();
+    EXPECT_EQ(started.value(), 0) << "expected at most 1 task at once, but under a backlog of "
+                                  << accepted.value() << " another started while one was held";
     held.Release();
   });
   for (int seen = -1; !filled.Reaches(2, 2 * kAllowance); seen = accepted.value()) {
@@ -310,90 +355,6 @@ KATA_CHECK(W3, kRequired, MoreThanTenThousandTasksCanWait, .calm = true) {
                                        << "run, but only " << task - 1 << " did";
   }
   Finish(*pool, kStop);
-}
-
-// ---- W4 ----
-
-// The pool's own errors are among the statuses: coming from a task, they mean nothing to the pool.
-KATA_CHECK(W4, kRequired, SubmitWaitReturnsTheStatusOfItsFinishedTask, .schedules = 30) {
-  Counter ran("tasks run");
-  Subject<Pool> pool(OneOf({1, 1, 2}));
-  for (int task = 1; task <= 3; ++task) {
-    const absl::Status status = OneOf({absl::OkStatus(), TaskError(task), TaskError(task),
-                                       ErrPoolStopping(), ErrPoolStopped(), ErrTaskRejected()});
-    MaybeSettle();
-    const absl::Status seen = pool->SubmitWait(Counting(ran, status));
-    EXPECT_EQ(ran.value(), task) << "expected " << task << " task(s) to have run when SubmitWait "
-                                 << "returned " << Describe(seen) << ", but saw " << ran.value();
-    ExpectStatus("SubmitWait", "on a running pool", seen, status);
-  }
-  Finish(*pool);
-}
-
-KATA_CHECK(W4, kRequired, EachWaiterGetsItsOwnStatusAndWaitsForNoOther, .schedules = 15) {
-  HeldTasks slow;
-  HeldTasks quick;
-  Subject<Pool> pool(2);
-  Pending first = Begin(*pool, kSubmitWait, slow.Make(TaskError(1)));
-  slow.AwaitRunning(1);
-  Pending second = Begin(*pool, kSubmitWait, quick.Make(TaskError(2)));
-  quick.AwaitRunning(1);
-  slow.SubmitTo(*pool, Pick(3));
-  Settle();
-  quick.Release();
-  EXPECT_TRUE(second.Returns()) << "expected SubmitWait to return when its own task had finished, "
-                                << "but it went on waiting while another task was held";
-  ExpectStatus("SubmitWait", "for task 2", second.Result(), TaskError(2));
-  EXPECT_FALSE(first.returned()) << "expected SubmitWait to wait for its task, but it returned "
-                                 << Describe(first.Result()) << " while the task was held";
-  slow.Release();
-  ExpectStatus("SubmitWait", "for task 1", first.Result(), TaskError(1));
-  Finish(*pool);
-}
-
-KATA_CHECK(W4, kRequired, RacingWaitersDoNotSwapStatuses, .schedules = 30) {
-  Counter ran("tasks run");
-  Subject<Pool> pool(OneOf({1, 1, 2}));
-  Settle();
-  Pending other = Begin(*pool, kSubmitWait, Counting(ran, TaskError(1)));
-  ExpectStatus("SubmitWait", "for task 2", pool->SubmitWait(Counting(ran, TaskError(2))),
-               TaskError(2));
-  ExpectStatus("SubmitWait", "for task 1", other.Result(), TaskError(1));
-  Finish(*pool);
-}
-
-KATA_CHECK(W4, kRequired, SubmitWaitOutlastsALongQueueAndALongTask, .calm = true) {
-  HeldTasks ahead;
-  HeldTasks own;
-  Subject<Pool> pool(1);
-  ahead.Occupy(*pool, 1);
-  Pending waiter = Begin(*pool, kSubmitWait, own.Make(TaskError()));
-  for (HeldTasks* held : {&ahead, &own}) {
-    held->AwaitRunning(1);
-    SleepVeryLong();
-    EXPECT_FALSE(waiter.returned()) << "expected SubmitWait to wait however long its task takes, "
-                                    << "but it returned " << Describe(waiter.Result());
-    held->Release();
-  }
-  ExpectStatus("SubmitWait", "for a slow task", waiter.Result(), TaskError());
-  Finish(*pool);
-}
-
-KATA_CHECK(W4, kRequired, FailedTasksLeaveThePoolAsItWas, .schedules = 3) {
-  Counter ran("tasks run");
-  HeldTasks held;
-  Subject<Pool> pool(2);
-  for (int task = 1; task <= 3; ++task) {
-    Accept(*pool, Counting(ran, TaskError()));
-    ExpectStatus("SubmitWait", "for a task that fails",
-                 pool->SubmitWait(Counting(ran, TaskError(task))), TaskError(task));
-  }
-  held.Occupy(*pool, 2);
-  held.Release();
-  const StopCall stop = EitherStop();
-  ExpectStatus(stop.name, "after failed tasks", stop(*pool), absl::OkStatus());
-  EXPECT_EQ(ran.value(), 6) << "expected 6 failing tasks to run once each, but saw " << ran.value()
-                            << " runs";
 }
 
 }  // namespace

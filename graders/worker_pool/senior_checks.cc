@@ -195,6 +195,21 @@ KATA_CHECK(W12, kSenior, ItDoesNotSucceedWhenAnotherStopCameFirst, .schedules = 
   ExpectStopError("StopWaitFor", "during another stop", second.Result());
 }
 
+KATA_CHECK(W12, kSenior, OfItAndARacingStopExactlyOneSucceeds, .schedules = 40) {
+  Subject<Pool> pool(1);
+  ExpectHasStopWaitFor(*pool);
+  Settle();
+  const StopCall stop = EitherStop();
+  Pending other = Begin(*pool, stop);
+  const absl::Status status = pool->StopWaitFor(60s);
+  if (status.ok()) {
+    ExpectStopError(stop.name, "losing a race with StopWaitFor", other.Result());
+  } else {
+    ExpectStopError("StopWaitFor", "losing a race between stops", status);
+    ExpectStatus(stop.name, "as the first stop call", other.Result(), absl::OkStatus());
+  }
+}
+
 // ---- W13 ----
 
 // The work per task to queue up to `size` tasks behind a held worker and then run them. The total

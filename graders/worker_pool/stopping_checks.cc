@@ -187,8 +187,17 @@ KATA_CHECK(W6, kRequired, StopWaitRunsTheBacklogAndAnswersItsWaiters, .schedules
   ExpectRunsTheBacklog(OneOf({1, 2, 9}), Settle);
 }
 
+// Also outlasts a solution that counts its polls and never reads the clock. A poller gets about two
+// thousand turns in one sleep, however long, and each note starts that count again.
+void OutlastPatience() {
+  for (int i = 0; i < 6; ++i) {
+    SleepVeryLong();
+    Note("the tasks are still held");
+  }
+}
+
 KATA_CHECK(W6, kRequired, StopWaitRunsTheBacklogHoweverLongItTakes, .calm = true) {
-  ExpectRunsTheBacklog(40, SleepVeryLong);
+  ExpectRunsTheBacklog(40, OutlastPatience);
 }
 
 // ---- W7 ----
@@ -256,6 +265,16 @@ KATA_CHECK(W9, kRequired, AnEmptyTaskIsRefusedAndDoesNoHarm, .schedules = 2) {
   }
   ExpectAllRun(ran, 2);
   Finish(*pool, EitherStop());
+}
+
+KATA_CHECK(W9, kRequired, ABusyPoolRefusesAnEmptyTaskToo) {
+  HeldTasks held;
+  Subject<Pool> pool(1);
+  held.Occupy(*pool, 1);
+  held.SubmitTo(*pool, 1);
+  ExpectStatus("Submit", "of an empty task", pool->Submit(Task()), ErrTaskRejected());
+  held.Release();
+  Finish(*pool);
 }
 
 }  // namespace
