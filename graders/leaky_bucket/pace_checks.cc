@@ -221,6 +221,16 @@ KATA_CHECK(L7, kSenior, ALineOfCallersPassesInOrder, .schedules = 8, .simulated_
   bucket->Stop();
 }
 
+// For a line that has only so many places. Not calm, since those left outside must be shuffled.
+KATA_CHECK(L7, kSenior, ACrowdPassesInOrder, .simulated_only = true) {
+  Bucket bucket(500us);
+  Traffic traffic(22);
+  Duration due{};
+  for (Timetable& timetable : traffic) timetable = {due += 10us};
+  ExpectArrivalOrder(bucket.Run(traffic));
+  bucket->Stop();
+}
+
 KATA_CHECK(L7, kSenior, ACallerAtTheInstantOfAReleaseGoesToTheBack, .schedules = 35,
            .simulated_only = true) {
   Bucket bucket(ShortInterval());
