@@ -275,6 +275,17 @@ KATA_CHECK(E6, kRequired, NoWorkerLeavesBeforeTheTimeout, .schedules = 10) {
   rig->Stop();
 }
 
+// Too long for 32 bits of nanoseconds, and then of microseconds. That the worker leaves in the end
+// is not judged here: a poller that counts its ticks loses most of them to the clock's strides.
+KATA_CHECK(E6, kRequired, NoWorkerCutsALongTimeoutShort, .calm = true, .simulated_only = true) {
+  for (const Duration timeout : {5s, 4'500s}) {
+    Rig rig({1, 2, timeout});
+    rig->Start();
+    ExpectWorkersStay(rig, rig.Occupy(rig.max), 1ms);
+    rig->Stop();
+  }
+}
+
 KATA_CHECK(E6, kRequired, ShrinksToTheMinimumAndStaysThere, .schedules = 6) {
   const int min = 1 + Pick(3);
   Rig rig({min, min + OneOf({1, 2, 6}), Simulated() ? OneOf<Duration>({50ms, 130ms}) : 50ms});

@@ -236,6 +236,16 @@ KATA_CHECK(E11, kSenior, StopThatRacesWithSendsLosesNoTask, .schedules = 30) {
   ExpectNoTaskLost(rig);
 }
 
+// With no worker standing by, the last task out of the channel needs one to be added during Stop.
+KATA_CHECK(E11, kSenior, StopOfAPoolWithNoWorkersLosesNoTask, .schedules = 15) {
+  Rig rig({0, 1, kShortTimeout, kRoomy});
+  rig->Start();
+  Settle();
+  rig.Send(rig.Quick());
+  rig->Stop();
+  ExpectNoTaskLost(rig);
+}
+
 KATA_CHECK(C4, kSenior, DestructorStopsThePool, .schedules = 12) {
   Rig rig(SmallPool());
   StartAndStir(rig);
@@ -244,15 +254,28 @@ KATA_CHECK(C4, kSenior, DestructorStopsThePool, .schedules = 12) {
   ExpectStopped(rig, "the destructor");
 }
 
+KATA_CHECK(C4, kSenior, DestructorLeavesTheBacklog, .schedules = 2, .simulated_only = true) {
+  Rig rig({1, 2, kUsualTimeout, kRoomy});
+  rig->Start();
+  // These end when a pool that polls has had its second to notice the destructor.
+  for (int i = 0; i < rig.max; ++i) rig.Send(rig.Lasting(4 * kAllowance + i * 1ms));
+  rig.AwaitStarted(rig.max);
+  for (int i = 0; i < 4; ++i) rig.Send(rig.Lasting(10ms));
+  rig.DestroyPool();
+  const int more = rig.started.value() - rig.max;
+  EXPECT_LE(more, 1) << "as with Stop, at most one more task should start once the destructor is "
+                     << "waiting, but " << more << " did" << rig;
+}
+
 KATA_CHECK(E15, kSenior, EndedThreadsDoNotPileUp, .schedules = 1, .calm = true,
            .simulated_only = true) {
   constexpr int kBursts = 30;
-  Rig rig({1, 4, kUsualTimeout});
+  Rig rig({1, 5, kUsualTimeout});  // The bursts do not fill it: that must not be needed.
   rig->Start();
   const auto most_unjoined = [&] {
     int most = 0;
     for (int burst = 0; burst < kBursts; ++burst) {
-      SleepOutThreeTimeouts(rig, rig.FillAndRelease());
+      SleepOutThreeTimeouts(rig, rig.Release(rig.Occupy(rig.max - 1)));
       most = std::max(most, SolutionThreads().unjoined);
     }
     return most;
@@ -274,6 +297,14 @@ KATA_CHECK(C5, kSenior, IdlePoolSleeps, .schedules = 3, .simulated_only = true) 
     SleepFor(10 * rig.idle_timeout);
     ExpectSolutionSleeps();
   }
+  rig->Stop();
+}
+
+KATA_CHECK(C5, kSenior, PoolWithNoWorkersSleeps, .calm = true, .simulated_only = true) {
+  Rig rig({0, 2, kUsualTimeout});
+  rig->Start();
+  SleepFor(10 * rig.idle_timeout);
+  ExpectSolutionSleeps();
   rig->Stop();
 }
 

@@ -232,6 +232,9 @@ KATA_CHECK(E13, kSenior, WakesFromNoWorkers, .schedules = 3) {
   for (int round = 0; round < 2; ++round) {
     SleepOutThreeTimeouts(rig, rig.FillAndRelease());
     ExpectActive(rig, 0, "three timeouts after the last task");
+    const int peak = rig->Peak();
+    EXPECT_EQ(peak, rig.max) << rig.max << " tasks ran at once, but with no worker left Peak() was "
+                             << peak << rig;
   }
   rig->Stop();
 }
