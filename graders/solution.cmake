@@ -19,7 +19,7 @@ foreach(name mold gold)
 endforeach()
 
 # For all code that runs under the simulator and in the sanitizer's sight.
-set(watched_options ${sanitizer} -D_GLIBCXX_ASSERTIONS -UNDEBUG -U_FORTIFY_SOURCE
+set(watched_options ${sanitizer} -D_GLIBCXX_ASSERTIONS -UNDEBUG -U_FORTIFY_SOURCE -fno-plt
   "-include${CMAKE_CURRENT_LIST_DIR}/sim/hooks.h")
 # And for the solution alone. Without optimisation each call keeps its frame and its line.
 set(solution_options -O0 -gdwarf-4 -g1 -fsanitize-coverage=trace-pc)

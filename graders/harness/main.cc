@@ -75,12 +75,15 @@ Job JobFor(const Check& check) {
           .real = options.real};
 }
 
+// A tracer may be strace or a sandbox too, and whoever asks for a report needs every check run.
+bool Debugging() { return options.report == nullptr && BeingDebugged(); }
+
 std::vector<const testing::TestInfo*> cases;  // One for each check.
 
 // Runs the selected checks side by side. Each case then only reports its outcome.
 class RunAhead : public testing::EmptyTestEventListener {
   void OnTestIterationStart(const testing::UnitTest& /*tests*/, int /*iteration*/) override {
-    if (BeingDebugged()) return;
+    if (Debugging()) return;
     std::vector<Job> jobs;
     std::vector<Outcome> skipped;
     for (std::size_t i = 0; i < cases.size(); ++i) {
@@ -111,7 +114,7 @@ class Case : public testing::Test {
 
  private:
   void TestBody() override {
-    if (BeingDebugged() && !Skipped(check_)) {
+    if (Debugging() && !Skipped(check_)) {
       return RunJobHere(options.replay ? Simplify(JobFor(check_)).job : JobFor(check_));
     }
     for (const Outcome& outcome : outcomes) {

@@ -11,8 +11,9 @@ namespace {
 using Script = std::vector<sim::Departure>;
 
 // Counted in steps and not in time, so that the result is the same on every machine.
-constexpr std::int64_t kSearchSteps = 250'000;
+constexpr std::int64_t kSearchSteps = 330'000;
 constexpr std::int64_t kStepsPerProcess = 1'000;  // What starting one costs.
+constexpr std::int64_t kStepsPerThread = 300;     // Likewise.
 
 Remains RunOne(const Job& job) { return RunJobs({job}).front(); }
 
@@ -29,7 +30,9 @@ Script Shrink(Job job, const std::string& failure) {
       job.script.erase(job.script.begin() + static_cast<std::ptrdiff_t>(begin),
                        job.script.begin() + static_cast<std::ptrdiff_t>(end));
       const Remains trial = RunOne(job);
-      budget -= kStepsPerProcess + static_cast<std::int64_t>(trial.slot->record.steps);
+      const sim::Record& record = trial.slot->record;
+      budget -= kStepsPerProcess + kStepsPerThread * record.thread_count +
+                static_cast<std::int64_t>(record.steps);
       if (Fingerprint(trial) == failure) script = job.script;
       end = begin;
     }
@@ -98,7 +101,9 @@ Json::Value TraceOf(const Remains& remains) {
     out["thread"] = event.thread;
     out["other"] = event.other;
     out["time"] = Json::Int64{event.time};
-    out["text"] = event.text.chars;
+    // A value that a library reads for itself means nothing to the reader.
+    const bool inner = event.op == sim::Op::kLoad && !symbols.CallsAnAtomic(FramesOf(event.at));
+    out["text"] = inner ? "" : event.text.chars;
     out["by_check"] = event.by_driver;
     const Place place = symbols.InSolution(FramesOf(event.at));
     if (place.line == 0) continue;

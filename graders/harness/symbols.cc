@@ -76,4 +76,16 @@ Place Symbols::InSolution(const Frames& frames) const {
   return {};
 }
 
+bool Symbols::CallsAnAtomic(const Frames& frames) const {
+  bool atomic = false;
+  for (const std::uint64_t frame : frames) {
+    for (const Place& place : At(frame)) {
+      if (IsCandidates(place)) return atomic;
+      atomic = place.Short().starts_with("atomic");
+      if (!atomic) return false;
+    }
+  }
+  return false;
+}
+
 }  // namespace kata::grader

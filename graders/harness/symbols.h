@@ -36,6 +36,9 @@ class Symbols {
   // The innermost place in the candidate's own files.
   Place InSolution(const Frames& frames) const;
 
+  // Whether that place calls a std::atomic itself, and not through a stop token or the like.
+  bool CallsAnAtomic(const Frames& frames) const;
+
  private:
   std::map<std::uint64_t, std::vector<Place>> places_;
 };

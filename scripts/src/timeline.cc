@@ -17,17 +17,13 @@ std::string Effect(const Json::Value& event, const std::vector<std::string>& thr
   const int other = event["other"].asInt();
   const std::string whom =
       other >= 0 && other < static_cast<int>(threads.size()) ? threads[other] : "nobody";
-  // Within a library's code, such as a future's, a value means nothing to the reader.
-  const std::string code = event["code"].asString();
-  const bool tests = Contains(code, "if (") || Contains(code, "while (") ||
-                     Contains(code, "load(") || Contains(code, "return ");
   if (op == "note") return text;
   if (op == "call") return "calls " + text;
   if (op == "return") return text + " returns";
   if (op == "spawn") return "starts " + whom;
   if (op == "exit") return "ends";
   if (op == "notify") return "wakes " + whom;
-  if (op == "load" && !text.empty() && tests) return "reads " + text;
+  if (op == "load" && !text.empty()) return "reads " + text;
   if (op == "timeout") return text == "the end of a sleep" ? "wakes" : "times out";
   if (op == "spurious") return "wakes spuriously";
   if (op == "wake") return text == "a mutex" ? "gets the lock" : "wakes";
@@ -48,14 +44,16 @@ bool SameStep(const Row& a, const Row& b) {
   return a.thread == b.thread && a.place == b.place && a.effect == b.effect;
 }
 
-// A lock that is taken or dropped in the midst of a thread's turn tells nothing.
+// A lock that is taken or dropped in the midst of a thread's turn tells nothing. A line that locks
+// inside a call, such as a send to a channel, does.
 std::vector<Row> WithoutQuietLocks(const std::vector<Row>& rows) {
   std::vector<Row> kept;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const Row& row = rows[i];
     const bool midst = i > 0 && i + 1 < rows.size() && rows[i - 1].thread == row.thread &&
                        rows[i + 1].thread == row.thread;
-    if (!midst || !row.effect.empty() || row.atomic) kept.push_back(row);
+    const bool locks = Contains(row.code, "lock") || Contains(row.code, "Lock");
+    if (!midst || !locks || !row.effect.empty() || row.atomic) kept.push_back(row);
   }
   return kept;
 }

@@ -1,5 +1,7 @@
 // kata replay
 
+#include "module.h"
+#include "support/json.h"
 #include "user.h"
 
 namespace kata::cli {
@@ -35,6 +37,16 @@ TEST_F(Replay, ShowsTheLastFailureAsATableOfTheCandidatesLines) {
                     "16: lock.unlock();", "is broken"}));
   EXPECT_TRUE(Lacks(run.output, {"pthread_", "std_mutex.h", "adapter.cc"}));
   EXPECT_EQ(Kata({"replay", "leaky_bucket"}).output, run.output);
+}
+
+TEST_F(Replay, ShowsTheValueOfTheCandidatesAtomicAndNotOfALibrarys) {
+  GradeCode(Bucket{.top = "#include <atomic>\n#include <stop_token>",
+                   .stop = "std::atomic<int> own = 77;\nown.load();\nstd::stop_source source;\n"
+                           "if (!source.stop_requested()) mu_.lock();\nmu_.lock();"}
+                .Code());
+  const Finished run = Kata({"replay", "leaky_bucket"});
+  EXPECT_TRUE(Ends(run, 1, {"own.load();  → reads 77", "mu_.lock();\n", "stop_requested()"}));
+  EXPECT_EQ(run.output.find("reads "), run.output.rfind("reads ")) << run.output;
 }
 
 TEST_F(Replay, CutsARaceDownToItsTwoAccesses) {
@@ -89,6 +101,16 @@ TEST_F(Replay, OpensTheScheduleInGdb) {
   EXPECT_TRUE(Ends(Shell(Quoted(kata_[0]) + " replay leaky_bucket bucket.h --gdb <keys"), 1,
                    {"The check fails here", "kata::LeakyBucket::Stop", ".h:21", "depth = 42"}));
   EXPECT_TRUE(Eventually([&] { return Running().empty(); })) << Running();
+}
+
+// As under strace, or in a sandbox that traces every process.
+TEST_F(Replay, ATracedGraderStillReportsItsChecks) {
+  const Module module(FindTarget(FindKata("leaky_bucket"), "", true), {});
+  Command traced = module.GraderCommand({"--gtest_filter=L2.*", "--report=" + Path("report")});
+  traced.arguments.insert(traced.arguments.begin(), {"gdb", "-batch", "-ex", "run", "--args"});
+  traced.environment.emplace_back("DEBUGINFOD_URLS");
+  const Finished run = RunCommand(traced);
+  EXPECT_EQ(FromJson(Read("report"))["checks"][0]["result"], "pass") << run.output;
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #define KATA_SCHEDULER_H_
 
 #include <algorithm>
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <future>
@@ -71,6 +72,9 @@ class Scheduler {
       pending_.pop_front();
       record->status.state = JobState::kRunning;
       launched.push_back(std::async(std::launch::async, [this, record] { Execute(*record); }));
+      launched.remove_if([](const std::future<void>& job) {
+        return job.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+      });
     }
   }
 

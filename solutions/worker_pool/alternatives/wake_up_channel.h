@@ -42,9 +42,9 @@ class WorkerPool {
 
   absl::Status SubmitWait(Task task) {
     // Room for one, so that the answer can be left before this caller has begun to receive (W4).
-    const auto reply = std::make_shared<Channel<Result>>(1);
+    const auto reply = std::make_shared<Channel<absl::Status>>(1);
     const absl::Status accepted = Enqueue({std::move(task), reply});
-    return accepted.ok() ? reply->Receive()->status : accepted;
+    return accepted.ok() ? *reply->Receive() : accepted;
   }
 
   absl::Status Stop() { return Shutdown(State::kStopping); }
@@ -53,15 +53,12 @@ class WorkerPool {
  private:
   enum class State { kRunning, kStopping, kFinishing, kStopped };
   struct WakeUp {};
-  struct Result {  // A Channel cannot carry a bare Status, since StatusOr cannot hold one.
-    absl::Status status;
-  };
   struct Job {
     void Answer(absl::Status status) const {
-      if (reply != nullptr) reply->TrySend({std::move(status)}).IgnoreError();
+      if (reply != nullptr) reply->TrySend(std::move(status)).IgnoreError();
     }
     Task task;
-    std::shared_ptr<Channel<Result>> reply;
+    std::shared_ptr<Channel<absl::Status>> reply;
   };
 
   static int Size(int workers) {
