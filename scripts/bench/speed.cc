@@ -100,8 +100,9 @@ class Desk {
     return Time({build}) + Time(module.GraderCommand({"--real"}));
   }
 
-  // From a save to the end of the report.
-  double Watch() {
+  // From a save to the end of the report, less a grade of the same. The skeleton's time varies
+  // least.
+  double WatchOverhead() {
     const std::string screen = scratch_.Path("screen");
     Command watch = Call("watch");
     watch.arguments.insert(watch.arguments.begin(), {"sh", "-c", R"(exec "$@" >>"$0")", screen});
@@ -111,9 +112,11 @@ class Desk {
     };
     const Process watching(watch);
     await_report();
-    return MedianOf(5, [&] {
-      Save(kata_.Reference());
-      return Seconds(await_report);
+    Desk unwatched(kata_);
+    return MedianOf(9, [&] {
+      Save(kata_.Skeleton());
+      const double watched = Seconds(await_report);
+      return watched - unwatched.Edit(kata_.Skeleton(), kFailed);
     });
   }
 
@@ -143,49 +146,56 @@ class Desk {
 
 using Column = std::vector<std::pair<std::string, std::string>>;
 
+// A shared machine's speed drifts, so each time is divided by one taken right beside it.
 Column Measure(const Kata& kata) {
   Desk desk(kata);
   desk.Edit(kata.Reference());  // The first builds the grader.
   std::vector<double> yardsticks;
+  const auto in_yardsticks = [&](const std::string& path, int status) {
+    yardsticks.push_back(desk.Yardstick());
+    return desk.Edit(path, status) / yardsticks.back();
+  };
+  const auto reference = [&] { return desk.Edit(kata.Reference()); };
   std::vector<double> rights;
   double memory = 0;
   for (const Solution& right : RightSolutions(kata)) {
-    yardsticks.push_back(desk.Yardstick());
     memory = std::max(memory, desk.PeakMemory(right.path));
-    rights.push_back(MedianOf(2, [&] { return desk.Edit(right.path); }));
-    Remark(kata.name + " " + right.name + ": " + Fixed(rights.back(), 2) + " s");
+    rights.push_back(in_yardsticks(right.path, kPassed));
+    Remark(kata.name + " " + right.name + ": " + Fixed(rights.back(), 2));
   }
   std::vector<double> wrongs;
   std::vector<double> replays;
   const std::vector<WrongSolution> bugs = BugsToHunt(kata);
   for (std::size_t i = 0; i < bugs.size(); i += 3) {
-    wrongs.push_back(desk.Edit(bugs[i].path, kFailed));
-    replays.push_back(Time(desk.Call("replay"), kFailed));
-    Remark(kata.name + " " + bugs[i].name + ": " + Fixed(wrongs.back(), 2) + " s, replay " +
-           Fixed(replays.back(), 2) + " s");
+    wrongs.push_back(in_yardsticks(bugs[i].path, kFailed));
+    replays.push_back(Time(desk.Call("replay"), kFailed) / (wrongs.back() * yardsticks.back()));
+    Remark(kata.name + " " + bugs[i].name + ": " + Fixed(wrongs.back(), 2) + ", replay " +
+           Fixed(replays.back(), 2));
   }
-  const double skeleton = MedianOf(3, [&] { return desk.Edit(kata.Skeleton(), kFailed); });
-  const double reference = MedianOf(5, [&] { return desk.Edit(kata.Reference()); });
-  const double again = MedianOf(9, [&] { return Time(desk.Call("grade")); });
+  const double skeleton = MedianOf(3, [&] { return in_yardsticks(kata.Skeleton(), kFailed); });
+  const double edit = MedianOf(5, [&] { return in_yardsticks(kata.Reference(), kPassed); });
+  const double plain = MedianOf(3, [&] { return desk.PlainWay() / reference(); });
+  const double again = MedianOf(3, [&] {
+    const double changed = reference();
+    return Time(desk.Call("grade")) / changed;
+  });
   double reading = 0;
   for (const Words& words : {Words(), Words{"show", kata.name}, Words{"hint", kata.name}}) {
     reading = std::max(reading, MedianOf(9, [&] { return Time(desk.Call(words)); }));
   }
-  const double yardstick = Median(yardsticks);
-  const auto ratio = [](double a, double b) { return Fixed(a / b, 2); };
   return {
-      {"yardstick, s", Fixed(yardstick, 2)},
-      {"edit to pass, reference, in yardsticks", ratio(reference, yardstick)},
-      {"edit to pass, median of the right solutions", ratio(Median(rights), yardstick)},
-      {"edit to pass, slowest right solution", ratio(Largest(rights), yardstick)},
-      {"edit to failure, median of wrong solutions", ratio(Median(wrongs), yardstick)},
-      {"edit to failure, skeleton", ratio(skeleton, yardstick)},
-      {"times faster than the plain way", Fixed(desk.PlainWay() / reference, 1)},
-      {"unchanged file, in edits", ratio(again, reference)},
-      {"`replay`, median, in edits", ratio(Median(replays), reference)},
-      {"`replay`, slowest, in edits", ratio(Largest(replays), reference)},
+      {"yardstick, s", Fixed(Median(yardsticks), 2)},
+      {"edit to pass, reference, in yardsticks", Fixed(edit, 2)},
+      {"edit to pass, median of the right solutions", Fixed(Median(rights), 2)},
+      {"edit to pass, slowest right solution", Fixed(Largest(rights), 2)},
+      {"edit to failure, median of wrong solutions", Fixed(Median(wrongs), 2)},
+      {"edit to failure, skeleton", Fixed(skeleton, 2)},
+      {"times faster than the plain way", Fixed(plain, 1)},
+      {"unchanged file, in edits", Fixed(again, 2)},
+      {"`replay`, median, in edits", Fixed(Median(replays), 2)},
+      {"`replay`, slowest, in edits", Fixed(Largest(replays), 2)},
       {"slowest of `kata`, `show` and `hint`, ms", Fixed(1000 * reading, 0)},
-      {"`watch` on top of a grade, ms", Fixed(1000 * (desk.Watch() - reference), 0)},
+      {"`watch` on top of a grade, ms", Fixed(1000 * desk.WatchOverhead(), 0)},
       {"fresh clone to first verdict, s", Fixed(desk.FreshClone(), 1)},
       {"peak memory, any right solution, MiB", Fixed(memory, 0)},
   };
