@@ -13,7 +13,7 @@ namespace {
 // What an event adds to its line, if anything.
 std::string Effect(const Json::Value& event, const std::vector<std::string>& threads) {
   const std::string op = event["op"].asString();
-  const std::string text = event["text"].asString();
+  std::string text = event["text"].asString();
   const int other = event["other"].asInt();
   const std::string whom =
       other >= 0 && other < static_cast<int>(threads.size()) ? threads[other] : "nobody";

@@ -30,7 +30,7 @@ class Scheduler {
 
   JobId Enqueue(std::string payload) {
     const std::lock_guard guard(mutex_);
-    const JobId id = "j" + std::to_string(records_.size());
+    JobId id = "j" + std::to_string(records_.size());
     Record& record = records_[id];
     record.payload = std::move(payload);
     pending_.push_back(&record);

@@ -29,7 +29,7 @@ class Scheduler {
   }
 
   JobId Enqueue(std::string payload) {
-    const JobId id = "#" + std::to_string(serial_++);
+    JobId id = "#" + std::to_string(serial_++);
     const std::scoped_lock lock(mu_);
     table_.insert({id, {}});
     waiting_.push_back({id, std::move(payload)});

@@ -32,7 +32,7 @@ class Scheduler {
 
   JobId Enqueue(std::string payload) {
     const std::lock_guard lock(mu_);
-    const JobId id = "job-" + std::to_string(++accepted_);
+    JobId id = "job-" + std::to_string(++accepted_);
     statuses_[id] = JobStatus();
     queue_.emplace(id, std::move(payload));
     // For every job: notifying only when the queue was empty leaves a burst to one worker (S4).

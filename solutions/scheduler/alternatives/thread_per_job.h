@@ -28,7 +28,7 @@ class Scheduler {
 
   JobId Enqueue(std::string payload) {
     const std::lock_guard lock(mu_);
-    const JobId id = std::to_string(statuses_.size() + 1);
+    JobId id = std::to_string(statuses_.size() + 1);
     statuses_.emplace(id, JobStatus());
     threads_.emplace_back(&Scheduler::Run, this, id, std::move(payload));
     return id;
