@@ -108,6 +108,18 @@ KATA_CHECK(E3, kRequired, GrowsToTheMaximumTaskByTask, .schedules = 4) {
   rig->Stop();
 }
 
+KATA_CHECK(E3, kRequired, GrowsFarPastTheNumberOfCores, .calm = true, .simulated_only = true) {
+  Rig rig({1, 66, LongTimeout(), kRoomy});
+  rig->Start();
+  Gate& gate = rig.NewGate();
+  for (int task = 1; task <= rig.max && BacklogMayGrow(); ++task) {
+    rig.Send(rig.HeldAt(gate));
+    rig.AwaitStarted(task);
+  }
+  rig.Release(gate);
+  rig->Stop();
+}
+
 KATA_CHECK(E3, kRequired, GrowsForABurst, .schedules = 25) {
   const int min = 1 + Pick(2);
   Rig rig({min, min + 1 + Pick(3), LongTimeout()});

@@ -158,8 +158,7 @@ KATA_CHECK(L4, kRequired, TheGapsHoldFrom100UsTo2S, .calm = true, .simulated_onl
 KATA_CHECK(L4, kRequired, TheGapsHoldInACrowd, .calm = true, .simulated_only = true) {
   Bucket bucket(500us);
   ExpectGaps(bucket, bucket.Run(Burst(20)), 60);
-  // Where waiting callers spin or poll, the cost grows with the square of their number.
-  if (Work() < 50'000) ExpectGaps(bucket, bucket.Run(Burst(130)), 60);
+  if (CrowdsAreCheap()) ExpectGaps(bucket, bucket.Run(Burst(130)), 60);
   bucket->Stop();
 }
 
@@ -190,7 +189,8 @@ KATA_CHECK(L5, kRequired, TenCallsTakeAtMost600Ms, .schedules = 6) {
 }
 
 KATA_CHECK(L5, kRequired, AHundredCallsTakeAtMost2200Ms, .calm = true, .simulated_only = true) {
-  for (const int threads : {1, 5}) {
+  for (const int threads : {1, 5, 50}) {
+    if (threads > 5 && !CrowdsAreCheap(300'000)) break;
     Bucket bucket(20ms);
     const Duration took = Span(bucket.Run(Burst(threads, 100 / threads)));
     EXPECT_TRUE(took <= 2'200ms + 100 * Blur())
@@ -224,10 +224,13 @@ KATA_CHECK(L7, kSenior, ALineOfCallersPassesInOrder, .schedules = 8, .simulated_
 // For a line that has only so many places. Not calm, since those left outside must be shuffled.
 KATA_CHECK(L7, kSenior, ACrowdPassesInOrder, .simulated_only = true) {
   Bucket bucket(500us);
-  Traffic traffic(22);
-  Duration due{};
-  for (Timetable& timetable : traffic) timetable = {due += 10us};
-  ExpectArrivalOrder(bucket.Run(traffic));
+  for (const int callers : {22, 110}) {
+    if (callers > 22 && !CrowdsAreCheap()) break;
+    Traffic traffic(callers);
+    Duration due{};
+    for (Timetable& timetable : traffic) timetable = {due += 10us};
+    ExpectArrivalOrder(bucket.Run(traffic));
+  }
   bucket->Stop();
 }
 

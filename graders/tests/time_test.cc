@@ -1,5 +1,7 @@
 // Virtual time, loops that poll or spin, the variety of schedules, and what cannot be simulated.
 
+#include <poll.h>
+#include <sys/select.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -370,6 +372,19 @@ TEST(KernelWait, IsSentToRealThreadsAndPassesThere) {
     ExpectCaught("limit", "--real", body);
     ExpectPass(body, {.real = true});
   }
+}
+
+TEST(KernelWait, WithNothingToWatchIsASleep) {
+  ExpectPass([] {
+    timeval time = {3'600, 500};
+    EXPECT_EQ(select(0, nullptr, nullptr, nullptr, &time), 0);
+    EXPECT_EQ(poll(nullptr, 0, 20), 0);
+    EXPECT_EQ(Now(), 1h + 20'500us);
+  });
+  ExpectCaught("limit", "uses poll", [] {
+    pollfd input = {STDIN_FILENO, POLLIN};
+    poll(&input, 1, 20);
+  });
 }
 
 TEST(KernelWait, OneThatNoCallAnnouncesIsNoDeadlockEither) {
