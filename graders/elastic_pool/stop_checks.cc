@@ -68,6 +68,18 @@ KATA_CHECK(E7, kRequired, StopWaitsForAVeryLongTask, .schedules = 2, .simulated_
   ExpectStoppedAndEmpty(rig);
 }
 
+KATA_CHECK(E7, kRequired, StopNeverTiresOfWaiting, .calm = true, .simulated_only = true) {
+  Rig rig({1, 1, LongTimeout()});
+  rig->Start();
+  Gate& gate = rig.Occupy(1);
+  const Caller stopper("the stopper", [&] {
+    rig->Stop();
+    ExpectStoppedAndEmpty(rig);
+  });
+  OutlastPatience();
+  gate.Open();
+}
+
 KATA_CHECK(E7, kRequired, StopThatRacesWithGrowthOrRetirementLeavesNothing, .schedules = 90) {
   Rig rig(SmallPool());
   StartAndStir(rig);

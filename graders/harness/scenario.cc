@@ -69,6 +69,13 @@ void SleepUntil(Duration moment) {
   sim::Observe(sim::Op::kNote, nullptr);
 }
 
+void LetTimeoutsPass() { SleepFor(Simulated() ? Duration(2h) : 30ms); }
+
+// A poller gets about two thousand turns in one sleep, however long.
+void OutlastPatience() {
+  for (int i = 0; i < 6; ++i) LetTimeoutsPass();
+}
+
 void SleepUntilNextTimer(Duration within) {
   Settle();
   if (const Duration due(sim::NextTimer()); due - Now() <= within) SleepUntil(due);

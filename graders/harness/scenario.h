@@ -33,6 +33,12 @@ Duration Now();
 void SleepFor(Duration duration);
 void SleepUntil(Duration moment);
 
+// Outlasts any timeout that a solution is likely to have: two simulated hours, or a real moment.
+void LetTimeoutsPass();
+
+// Likewise, and also outlasts a solution that counts its polls and never reads the clock.
+void OutlastPatience();
+
 // Settles, then sleeps until the instant at which the solution's next timer is due, so that what
 // follows races with it. Does not sleep if none is due within the time, or on real threads.
 void SleepUntilNextTimer(Duration within);

@@ -65,15 +65,6 @@ KATA_CHECK(S9, kRequired, CloseWaitsForRunningAndQueuedJobs, .schedules = 35) {
   }
 }
 
-// Also outlasts a solution that counts its polls and never reads the clock. A poller gets about two
-// thousand turns in one sleep, however long, and each note starts that count again.
-void OutlastPatience() {
-  for (int i = 0; i < 6; ++i) {
-    LetTimeoutsPass();
-    Note("the jobs are still held");
-  }
-}
-
 KATA_CHECK(S9, kRequired, CloseWaitsHoweverLongTheJobsTake, .calm = true) {
   Gate gate;
   TestProcessor processor(gate);

@@ -22,8 +22,6 @@ using Outcome = absl::StatusOr<std::string>;
 // Longer than any timeout that a solution is likely to choose.
 inline constexpr Duration kLongTime = std::chrono::hours(2);
 
-inline void LetTimeoutsPass() { SleepFor(Simulated() ? kLongTime : std::chrono::milliseconds(50)); }
-
 // What follows races with the solution's next timer, such as a worker's idle timeout, if it has
 // one.
 inline void RaceNextTimer() { SleepUntilNextTimer(kLongTime); }

@@ -376,10 +376,10 @@ TEST(KernelWait, IsSentToRealThreadsAndPassesThere) {
 
 TEST(KernelWait, WithNothingToWatchIsASleep) {
   ExpectPass([] {
-    timeval time = {3'600, 500};
+    timeval time = {3, 500};
     EXPECT_EQ(select(0, nullptr, nullptr, nullptr, &time), 0);
     EXPECT_EQ(poll(nullptr, 0, 20), 0);
-    EXPECT_EQ(Now(), 1h + 20'500us);
+    EXPECT_EQ(Now(), 3s + 20'500us);
   });
   ExpectCaught("limit", "uses poll", [] {
     pollfd input = {STDIN_FILENO, POLLIN};

@@ -95,12 +95,12 @@ KATA_CHECK(C4, kSenior, TheDestructorOutlastsLongTasks, .calm = true) {
   HeldTasks held;
   Subject<Pool> pool(1);
   held.SubmitTo(*pool, 3);
-  ExpectDestructorWaits(pool, held, 3, SleepVeryLong);
+  ExpectDestructorWaits(pool, held, 3, LetTimeoutsPass);
 }
 
 // The sleep lets idle timeouts run out first.
 void ExpectQuiet() {
-  SleepVeryLong();
+  LetTimeoutsPass();
   ExpectSolutionSleeps();
 }
 

@@ -138,11 +138,6 @@ inline void LetCallsGetUnderWay() {
   Settle();
 }
 
-// Outlasts any timeout that a solution is likely to have.
-inline void SleepVeryLong() {
-  SleepFor(Simulated() ? Duration(std::chrono::hours(2)) : std::chrono::milliseconds(20));
-}
-
 // Half of the schedules find the workers asleep, and half find them still on their way there.
 inline void MaybeSettle() {
   if (Pick(2) == 0) Settle();

@@ -80,7 +80,7 @@ KATA_CHECK(W4, kRequired, SubmitWaitOutlastsALongQueueAndALongTask, .calm = true
   Pending waiter = Begin(*pool, kSubmitWait, own.Make(TaskError()));
   for (HeldTasks* held : {&ahead, &own}) {
     held->AwaitRunning(1);
-    SleepVeryLong();
+    LetTimeoutsPass();
     EXPECT_FALSE(waiter.returned()) << "expected SubmitWait to wait however long its task takes, "
                                     << "but it returned " << Describe(waiter.Result());
     held->Release();

@@ -78,10 +78,10 @@ KATA_CHECK(W1, kRequired, ALargePoolKeepsItsSizeThroughLongWaits, .calm = true) 
   AllowWaitsOf(kWorkers * kAllowance);  // A stop may end the workers one poll at a time.
   HeldTasks held;
   Subject<Pool> pool(kWorkers);
-  SleepVeryLong();
+  LetTimeoutsPass();
   held.SubmitTo(*pool, 4 * kWorkers);
   held.AwaitRunning(kWorkers);
-  SleepVeryLong();
+  LetTimeoutsPass();
   held.ExpectExactlyRunning(kWorkers);
   held.Release();
   Finish(*pool);

@@ -32,7 +32,7 @@ KATA_CHECK(W5, kRequired, StopWaitsForEachRunningTask, .schedules = 22) {
 }
 
 KATA_CHECK(W5, kRequired, StopOutlastsLongTasks, .calm = true) {
-  ExpectWaitsForEachRunningTask(kStop, SleepVeryLong);
+  ExpectWaitsForEachRunningTask(kStop, LetTimeoutsPass);
 }
 
 KATA_CHECK(W5, kRequired, StopDropsQueuedTasks, .schedules = 8) {
@@ -129,7 +129,7 @@ KATA_CHECK(W6, kRequired, StopWaitWaitsForEachRunningTask, .schedules = 18) {
 }
 
 KATA_CHECK(W6, kRequired, StopWaitOutlastsLongTasks, .calm = true) {
-  ExpectWaitsForEachRunningTask(kStopWait, SleepVeryLong);
+  ExpectWaitsForEachRunningTask(kStopWait, LetTimeoutsPass);
 }
 
 KATA_CHECK(W6, kRequired, StopWaitRunsTasksSubmittedJustBefore, .schedules = 40) {
@@ -185,15 +185,6 @@ void ExpectRunsTheBacklog(int tasks, void (*pause)()) {
 
 KATA_CHECK(W6, kRequired, StopWaitRunsTheBacklogAndAnswersItsWaiters, .schedules = 10) {
   ExpectRunsTheBacklog(OneOf({1, 2, 9}), Settle);
-}
-
-// Also outlasts a solution that counts its polls and never reads the clock. A poller gets about two
-// thousand turns in one sleep, however long, and each note starts that count again.
-void OutlastPatience() {
-  for (int i = 0; i < 6; ++i) {
-    SleepVeryLong();
-    Note("the tasks are still held");
-  }
 }
 
 KATA_CHECK(W6, kRequired, StopWaitRunsTheBacklogHoweverLongItTakes, .calm = true) {
