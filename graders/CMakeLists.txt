@@ -100,6 +100,7 @@ target_link_libraries(sim_test_cases PRIVATE ${link_args})
 target_include_directories(sim_test_cases SYSTEM PRIVATE
   $<TARGET_PROPERTY:GTest::gtest,INTERFACE_INCLUDE_DIRECTORIES>
   $<TARGET_PROPERTY:jsoncpp_lib,INTERFACE_INCLUDE_DIRECTORIES>)
-kata_watched_program(sim_test EXCLUDE_FROM_ALL tests/main.cc)
+# Only the module calls the harness, so the linker would take nothing from the library.
+kata_watched_program(sim_test EXCLUDE_FROM_ALL tests/main.cc $<TARGET_OBJECTS:harness>)
 target_compile_definitions(sim_test PRIVATE KATA_MODULE="$<TARGET_FILE:sim_test_cases>")
 add_dependencies(sim_test sim_test_cases)
