@@ -135,7 +135,8 @@ std::string Accesses(const SanitizerReport& report, const Symbols& symbols) {
       text += "\n  " + (access.what.empty() ? "found" : access.what) + Where(place);
     } else if (!access.what.empty()) {
       text += "\n  " + access.what +
-              " outside your code: in a task, in the check, or as your object is destroyed";
+              " outside your code: in a task, in the check, as a thread exits, or as your object "
+              "is destroyed";
     }
   }
   return text;
