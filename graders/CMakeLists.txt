@@ -13,9 +13,10 @@ kata_library(support STATIC support/files.cc support/json.cc support/process.cc)
 target_link_libraries(support PUBLIC jsoncpp_lib)
 
 kata_library(sim OBJECT
-  sim/abseil_mutex.cc sim/abseil_unwatched.cc sim/clock.cc sim/failure.cc sim/hooks.cc
-  sim/libstdcxx.cc sim/locks.cc sim/once.cc sim/platform.cc sim/run.cc sim/scheduler.cc
-  sim/strategy.cc sim/thread_locals.cc sim/threads.cc sim/time.cc sim/unsupported.cc sim/waits.cc)
+  sim/abseil_mutex.cc sim/abseil_unwatched.cc sim/budget.cc sim/clock.cc sim/entropy.cc
+  sim/failure.cc sim/hooks.cc sim/libstdcxx.cc sim/locks.cc sim/module.cc sim/once.cc
+  sim/platform.cc sim/progress.cc sim/run.cc sim/scheduler.cc sim/strategy.cc sim/thread_locals.cc
+  sim/threads.cc sim/time.cc sim/unsupported.cc sim/waits.cc)
 # The compiler must not turn loops into calls of memcpy or memset, which the sanitizers watch.
 target_compile_options(sim PRIVATE -O2 -fno-builtin -U_FORTIFY_SOURCE)
 target_link_libraries(sim PUBLIC absl::synchronization absl::time ${CMAKE_DL_LIBS})
@@ -25,9 +26,9 @@ target_compile_options(sim_watched PRIVATE ${watched_options})
 target_link_libraries(sim_watched PUBLIC absl::status absl::statusor absl::synchronization)
 
 kata_library(harness STATIC
-  harness/child.cc harness/outcome.cc harness/registry.cc harness/replay.cc harness/sanitizer.cc
-  harness/scenario.cc harness/statement.cc harness/supervisor.cc harness/symbols.cc
-  harness/uncaught.cc harness/watchdog.cc)
+  harness/batch.cc harness/child.cc harness/outcome.cc harness/registry.cc harness/replay.cc
+  harness/sanitizer.cc harness/scenario.cc harness/statement.cc harness/supervisor.cc
+  harness/symbols.cc harness/uncaught.cc harness/watchdog.cc)
 set_source_files_properties(harness/uncaught.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
   COMPILE_OPTIONS "-O0;-fno-exceptions;-fno-unwind-tables;-fno-asynchronous-unwind-tables")
 target_link_libraries(harness PUBLIC GTest::gtest support)

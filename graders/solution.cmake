@@ -4,7 +4,9 @@
 if(KATA_SANITIZER STREQUAL thread)
   set(sanitizer -fsanitize=thread)
 elseif(KATA_SANITIZER STREQUAL address)
-  set(sanitizer -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+  # g++'s null checks keep parts of Abseil from being constexpr. A null pointer still crashes.
+  set(sanitizer -fsanitize=address,undefined -fno-sanitize-recover=all
+    -fno-sanitize=vptr,null,nonnull-attribute,returns-nonnull-attribute)
 else()
   message(FATAL_ERROR "KATA_SANITIZER is '${KATA_SANITIZER}'; set it to thread or address")
 endif()
@@ -20,7 +22,7 @@ endforeach()
 
 # For all code that runs under the simulator and in the sanitizer's sight.
 set(watched_options ${sanitizer} -D_GLIBCXX_ASSERTIONS -UNDEBUG -U_FORTIFY_SOURCE -fno-plt
-  "-include${CMAKE_CURRENT_LIST_DIR}/sim/hooks.h")
+  "-I${CMAKE_CURRENT_LIST_DIR}/sim/include/c++" "-include${CMAKE_CURRENT_LIST_DIR}/sim/hooks.h")
 # And for the solution alone. Without optimisation each call keeps its frame and its line.
 set(solution_options -O0 -gdwarf-4 -g1 -fsanitize-coverage=trace-pc)
 if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
@@ -29,7 +31,8 @@ if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
 else()
   list(APPEND watched_options -Wno-tsan)  # About fences, which sim/hooks.cc takes care of.
 endif()
-set(wraps __cxa_guard_acquire __cxa_guard_release __cxa_guard_abort memmove memcpy)
+set(wraps __cxa_guard_acquire __cxa_guard_release __cxa_guard_abort __cxa_thread_atexit memmove
+  memcpy _Znwm _Znam _ZnwmSt11align_val_t)
 list(TRANSFORM wraps PREPEND "-Wl,--wrap=")
 
 # A solution may use any part of Abseil.

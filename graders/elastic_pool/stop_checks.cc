@@ -76,7 +76,7 @@ KATA_CHECK(E7, kRequired, StopNeverTiresOfWaiting, .calm = true, .simulated_only
     rig->Stop();
     ExpectStoppedAndEmpty(rig);
   });
-  OutlastPatience();
+  LetTimeoutsPass();
   gate.Open();
 }
 

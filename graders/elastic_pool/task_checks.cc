@@ -111,12 +111,8 @@ KATA_CHECK(E3, kRequired, GrowsToTheMaximumTaskByTask, .schedules = 4) {
 KATA_CHECK(E3, kRequired, GrowsFarPastTheNumberOfCores, .calm = true, .simulated_only = true) {
   Rig rig({1, 66, LongTimeout(), kRoomy});
   rig->Start();
-  Gate& gate = rig.NewGate();
-  for (int task = 1; task <= rig.max && BacklogMayGrow(); ++task) {
-    rig.Send(rig.HeldAt(gate));
-    rig.AwaitStarted(task);
-  }
-  rig.Release(gate);
+  StartBudget("66 workers");
+  rig.Release(rig.Occupy(rig.max));
   rig->Stop();
 }
 

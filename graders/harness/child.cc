@@ -17,7 +17,6 @@ namespace {
 
 const Job* current_job;
 Slot* current_slot;
-void (*end_process)();
 void* factory;
 
 // Turns the first failed assertion, on any thread, into the end of the run.
@@ -39,21 +38,32 @@ class FailAtOnce : public testing::ScopedFakeTestPartResultReporter {
   }
 };
 
-// A run of its own, since the solution's static initialisers may hang or crash like any other code.
-void LoadSolution() {
+// Each schedule is a whole program. The solution's static initialisers and destructors are a part of
+// it, since they may hang or crash like any other code.
+void StartSolution() {
   const Call call("a static initialiser");
+  if (factory != nullptr) return sim::RestartModule();
   void* module = dlopen(current_job->module, RTLD_NOW);
   factory = module == nullptr ? nullptr : dlsym(module, "KataFactory");
   if (factory == nullptr) {
     current_slot->unloadable = true;
     sim::Fail(sim::Fault::kCrash, dlerror());
   }
-  ExpectNoThreadsLeft();
 }
 
-void RunBody() {
-  CallUncaught(current_job->check->body);
-  ExpectNoThreadsLeft();
+void FinishSolution() {
+  const Call call("a static's destructor");
+  sim::FinishModule();
+}
+
+void RunProgram() {
+  const auto run = [](void (*part)()) {
+    CallUncaught(part);
+    ExpectNoThreadsLeft();
+  };
+  if (current_job->module != nullptr) run(StartSolution);
+  run(current_job->check->body);
+  if (current_job->module != nullptr) run(FinishSolution);
 }
 
 // Only the failing schedule's output is of interest, and the limit on output is per schedule.
@@ -67,31 +77,34 @@ void DropOutput() {
 
 }  // namespace
 
-void RunJob(const Job& job, Slot& slot, void (*end)()) {
+void RunJob(const Job& job, Slot& slot, sim::WaitLoops& loops, void (*end)()) {
   current_job = &job;
   current_slot = &slot;
-  end_process = end;
   sim::Init(slot.record, end);
   const FailAtOnce reporter;
   const sim::Nanos cpu_before = sim::RealClock(CLOCK_PROCESS_CPUTIME_ID);
-  slot.seed = job.first_seed;
-  slot.slack = kAllowance.count() / 2;
-  sim::SetCores(job.check->search.cores);
-  if (job.module != nullptr && factory == nullptr)
-    sim::Run({.real = job.real, .calm = true, .traced = job.traced},
-             [] { CallUncaught(LoadSolution); });
-  for (int i = 0; i < job.schedules; ++i) {
+  while (slot.finished < job.schedules) {
+    if (slot.isolated && !slot.first_in_process) {
+      slot.paused = true;
+      end();
+    }
     DropOutput();
-    const bool last = i == job.schedules - 1;
-    slot.seed = job.first_seed + i;
-    slot.begun = i + 1;
+    slot.seed = job.first_seed + slot.finished;
+    slot.slack = kAllowance.count() / 2;
+    slot.show_threads = slot.unloadable = false;
+    slot.assertion.Set("");
+    sim::SetCores(job.check->search.cores);
     sim::Run({.seed = slot.seed,
               .real = job.real,
-              .calm = job.check->search.calm || (last && job.scripted),
-              .traced = last && job.traced,
+              .calm = job.check->search.calm || job.scripted,
+              .traced = job.traced,
               .script = job.script.data(),
-              .script_size = last ? static_cast<int>(job.script.size()) : 0},
-             RunBody);
+              .script_size = static_cast<int>(job.script.size()),
+              .loops = &loops},
+             RunProgram);
+    slot.first_in_process = false;
+    // Otherwise it runs again, so that its course does not depend on when the loop was found.
+    if (!slot.record.found_wait_loop) ++slot.finished;
   }
   slot.cpu = sim::RealClock(CLOCK_PROCESS_CPUTIME_ID) - cpu_before;
   slot.passed = true;
@@ -99,11 +112,5 @@ void RunJob(const Job& job, Slot& slot, void (*end)()) {
 
 Slot& CurrentSlot() { return *current_slot; }
 void* SolutionFactory() { return factory; }
-
-void PassNow() {
-  current_slot->passed = true;
-  end_process();
-  __builtin_trap();
-}
 
 }  // namespace kata::grader

@@ -4,6 +4,7 @@
 #define GRADERS_HARNESS_CHILD_H_
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "harness/registry.h"
@@ -18,19 +19,35 @@ struct Job {
   std::uint64_t first_seed = 1;
   int schedules = 1;
   bool real = false;
-
-  // For the last schedule.
   bool traced = false;
   bool scripted = false;
   std::vector<sim::Departure> script;
+  std::shared_ptr<sim::WaitLoops> loops;  // To share with other jobs, if not null; see Share.
+};
+
+// Why the watchdog stopped a job.
+struct Limit {
+  enum Kind : int {
+    kNone,
+    kExceeded,
+    kHang,        // A wait without end, on real threads.
+    kKernelWait,  // Under simulation.
+    kTooSlow,     // Its schedules pass, but there is no time for them all.
+  };
+  Kind kind;
+  sim::Text<128> reason;
 };
 
 // What the child tells its parent, in shared memory.
 struct Slot {
   std::uint64_t seed;
-  int begun;    // Schedules.
+  int finished;  // Schedules.
+  bool first_in_process;  // The schedule under way is.
+  bool isolated;          // Each schedule is to have a process of its own.
+  bool paused;            // The process ended for that reason.
   bool passed;  // The only evidence of a pass: an exit status could come from the solution.
   int status;   // As from waitpid, if the process ended in this job.
+  Limit limit;
   bool unloadable;
   bool show_threads;
   sim::Nanos slack;
@@ -39,15 +56,15 @@ struct Slot {
   sim::Record record;
 };
 
-// Returns if every schedule passes. A failure calls `end`, which must not return.
-void RunJob(const Job& job, Slot& slot, void (*end)());
+// Runs the schedules that are not finished, and returns if they all pass. A failure or a pause
+// calls `end`, which must not return.
+void RunJob(const Job& job, Slot& slot, sim::WaitLoops& loops, void (*end)());
 
 // An exception from `body` reaches std::terminate with its stack whole, which noexcept does not
 // promise.
 void CallUncaught(void (*body)());
 
 Slot& CurrentSlot();
-[[noreturn]] void PassNow();
 
 }  // namespace kata::grader
 

@@ -34,6 +34,7 @@ struct Options {
 std::vector<Rule> rules;
 std::vector<Outcome> outcomes;
 Json::Value trace;
+std::string real_because;  // Why the checks ran on real threads, if nobody asked for that.
 
 void ParseOptions(int argc, char** argv) {
   enum : int { kModule = 256, kReport, kSeed, kRound, kSenior, kReal, kReplay, kFull };
@@ -84,6 +85,17 @@ std::vector<const testing::TestInfo*> cases;  // One for each check.
 class RunAhead : public testing::EmptyTestEventListener {
   void OnTestIterationStart(const testing::UnitTest& /*tests*/, int /*iteration*/) override {
     if (Debugging()) return;
+    try {
+      RunSelected();
+    } catch (const NeedsRealThreads& need) {
+      real_because = std::string("the solution ") + need.what() + ", which the simulator cannot schedule";
+      std::printf("Grading on real threads, which checks less: %s.\n", real_because.c_str());
+      options.real = true;
+      RunSelected();
+    }
+  }
+
+  static void RunSelected() {
     std::vector<Job> jobs;
     std::vector<Outcome> skipped;
     for (std::size_t i = 0; i < cases.size(); ++i) {
@@ -97,7 +109,7 @@ class RunAhead : public testing::EmptyTestEventListener {
         jobs.push_back(JobFor(check));
       }
     }
-    if (options.replay && jobs.size() == 1) {
+    if (options.replay && !options.real && jobs.size() == 1) {
       const Remains remains = Simplify(jobs.front());
       trace = TraceOf(remains);
       outcomes = Judge({remains}, options.full);
@@ -162,6 +174,7 @@ void WriteReport() {
                                                           : "skipped";
       check["schedules"] = outcome.schedules;
       if (outcome.result != Result::kPass) check["message"] = outcome.message;
+      if (outcome.cut_short) check["cut_short"] = true;
       if (outcome.result != Result::kFail) continue;
       check["kind"] = outcome.kind;
       check["seed"] = Json::UInt64{outcome.seed};
@@ -171,6 +184,7 @@ void WriteReport() {
     }
   }
   if (options.replay) report["trace"] = trace;
+  if (!real_because.empty()) report["real_because"] = real_because;
   WriteFile(options.report, ToJson(report));
 }
 

@@ -73,16 +73,24 @@ Cause FindCause(const Remains& remains) {
     case Fault::kLimit:
       if (!message.empty()) return {"limit", message};
       break;
-    case Fault::kCrash:
-    case Fault::kNone:
+    default:
       break;
   }
   if (auto report = FindSanitizerReport(remains.output, ModuleOf(remains.job))) {
     return {report->race ? "race" : "crash", report->headline, report};
   }
-  if (!remains.limit.empty()) return {remains.hung ? "deadlock" : "limit", remains.limit};
+  if (const Limit& limit = remains.slot->limit; limit.kind != Limit::kNone) {
+    return {limit.kind == Limit::kHang ? "deadlock" : "limit", limit.reason.chars};
+  }
   if (record.fault == Fault::kCrash) return {"crash", message + LastWords(remains.output)};
   return {"crash", Unrecorded(remains.slot->status)};
+}
+
+// Empty unless the solution was too slow for the check to be finished.
+std::string WhyCutShort(const Slot& slot) {
+  if (slot.limit.kind == Limit::kTooSlow) return slot.limit.reason.chars;
+  if (slot.record.fault != Fault::kOverBudget) return "";
+  return std::string("too slow, or too many threads, for ") + slot.record.message.chars;
 }
 
 std::string Where(const Place& place) {
@@ -112,7 +120,8 @@ std::string Threads(const Remains& remains, const Cause& cause, const Symbols& s
     const bool solutions = thread.started.size > 0;
     bool shown = thread.culprit && (solutions || !call.empty() || at.line > 0);
     if (cause.kind == "deadlock") shown = true;
-    if (cause.kind == "leak" || remains.slot->show_threads) shown = solutions;
+    if (cause.kind == "leak") shown = solutions;
+    if (remains.slot->show_threads) shown = solutions || !call.empty();
     if (cause.kind == "assertion" && !remains.slot->show_threads) {
       shown = thread.spinning ||
               (!thread.culprit && !call.empty() && thread.waits_for.chars[0] != '\0');
@@ -196,8 +205,15 @@ std::vector<Outcome> Judge(const std::vector<Remains>& all, bool full) {
     const Remains& remains = all[i];
     const Cause& cause = causes[i];
     Outcome& outcome = outcomes.emplace_back(Outcome{
-        .check = remains.job.check, .schedules = remains.slot->begun, .cpu = remains.slot->cpu});
+        .check = remains.job.check, .schedules = remains.slot->finished, .cpu = remains.slot->cpu});
     if (remains.slot->passed) continue;
+    ++outcome.schedules;
+    if (const std::string why = WhyCutShort(*remains.slot); !why.empty()) {
+      outcome.result = Result::kSkipped;
+      outcome.cut_short = true;
+      outcome.message = why;
+      continue;
+    }
     if (remains.job.real && (cause.kind == "assertion" || cause.kind == "leak") &&
         remains.delay >= remains.slot->slack) {
       outcome.result = Result::kSkipped;

@@ -16,6 +16,7 @@ enum class Result { kPass, kFail, kSkipped };
 struct Outcome {
   const Check* check = nullptr;
   Result result = Result::kPass;
+  bool cut_short = false;  // It is skipped because the solution is too slow for it.
   int schedules = 0;   // Up to and including the one that failed.
   sim::Nanos cpu = 0;  // If it passed.
   std::uint64_t seed = 0;

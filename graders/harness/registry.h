@@ -20,8 +20,7 @@ struct Search {
   // Skipped with --real: it needs the exact clock, a long time or the simulator's counts.
   bool simulated_only = false;
 
-  // What std::thread::hardware_concurrency() returns under simulation. A check that changes it has
-  // a process to itself, since a solution may keep the number in a static.
+  // What std::thread::hardware_concurrency() returns under simulation.
   int cores = 3;
 };
 

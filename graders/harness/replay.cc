@@ -1,6 +1,7 @@
 #include "harness/replay.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "harness/outcome.h"
 #include "harness/symbols.h"
@@ -17,6 +18,33 @@ constexpr std::int64_t kStepsPerThread = 300;     // Likewise.
 
 Remains RunOne(const Job& job) { return RunJobs({job}).front(); }
 
+// What a run has cost.
+std::int64_t StepsOf(const Remains& remains) {
+  const sim::Record& record = remains.slot->record;
+  return kStepsPerProcess + kStepsPerThread * record.thread_count +
+         static_cast<std::int64_t>(record.steps);
+}
+
+// Addresses are no part of a seed, and a solution may depend on them: through the order of a set of
+// pointers, or the hash of a thread's id. So a schedule that passes is tried on other addresses.
+Remains Reproduce(const Job& job) {
+  constexpr int kLayouts = 16;
+  constexpr int kBlocks = 8192;
+  constexpr int kLargestBlock = 512;
+  std::vector<Remains> tries = {RunOne(job)};  // Their mappings move the threads' stacks.
+  std::vector<std::vector<char>> blocks(kBlocks);
+  unsigned random = 1;
+  for (std::int64_t budget = kSearchSteps; tries.back().slot->passed && tries.size() < kLayouts;) {
+    if ((budget -= StepsOf(tries.back())) < 0) break;
+    for (int i = 0; i < 2 * kBlocks; ++i) {
+      blocks[rand_r(&random) % kBlocks] = std::vector<char>(rand_r(&random) % kLargestBlock);
+    }
+    for (int i = 0; i < kBlocks; ++i) blocks[rand_r(&random) % kBlocks] = std::vector<char>();
+    tries.push_back(RunOne(job));
+  }
+  return tries.back();
+}
+
 // Takes away runs of departures, long runs first, for as long as the failure stays the same.
 Script Shrink(Job job, const std::string& failure) {
   job.traced = false;
@@ -30,9 +58,7 @@ Script Shrink(Job job, const std::string& failure) {
       job.script.erase(job.script.begin() + static_cast<std::ptrdiff_t>(begin),
                        job.script.begin() + static_cast<std::ptrdiff_t>(end));
       const Remains trial = RunOne(job);
-      const sim::Record& record = trial.slot->record;
-      budget -= kStepsPerProcess + kStepsPerThread * record.thread_count +
-                static_cast<std::int64_t>(record.steps);
+      budget -= StepsOf(trial);
       if (Fingerprint(trial) == failure) script = job.script;
       end = begin;
     }
@@ -45,8 +71,8 @@ Script Shrink(Job job, const std::string& failure) {
 const char* NameOf(sim::Op op) {
   static constexpr const char* kNames[] = {"note",   "call",   "return", "spawn",   "exit",
                                            "lock",   "unlock", "load",   "store",   "yield",
-                                           "notify", "block",  "wake",   "timeout", "spurious"};
-  static_assert(std::size(kNames) == static_cast<int>(sim::Op::kSpurious) + 1);
+                                           "notify", "block",  "wake",   "timeout", "spurious", "exchange fails"};
+  static_assert(std::size(kNames) == static_cast<int>(sim::Op::kExchangeFails) + 1);
   return kNames[static_cast<int>(op)];
 }
 
@@ -54,18 +80,11 @@ const char* NameOf(sim::Op op) {
 
 Remains Simplify(Job job) {
   job.traced = true;
-  Remains original = RunOne(job);
-  if (original.slot->passed) {
-    // A solution's statics carry over from one schedule to the next, so go the way that a default
-    // grade went.
-    const int before =
-        std::max(1, static_cast<int>((job.first_seed - 1) % job.check->search.schedules));
-    job.first_seed -= before;
-    job.schedules += before;
-    original = RunOne(job);
-  }
+  job.loops = Share<sim::WaitLoops>();
+  job.loops->patient = true;
+  Remains original = Reproduce(job);
   const sim::Record& record = original.slot->record;
-  if (original.slot->passed || !original.limit.empty() || original.slot->begun != job.schedules ||
+  if (original.slot->passed || original.slot->limit.kind != Limit::kNone ||
       record.departure_count > sim::Record::kMaxDepartures) {
     return original;
   }

@@ -15,10 +15,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// The reference solutions need a few million for a backlog of ten thousand.
-constexpr std::int64_t kBacklogWork = 30'000'000;
-constexpr int kBacklogThreads = 300;
-
 int Load(const int& word) { return __atomic_load_n(&word, __ATOMIC_SEQ_CST); }
 
 // Waits until `word` is at least `target`.
@@ -69,12 +65,7 @@ void SleepUntil(Duration moment) {
   sim::Observe(sim::Op::kNote, nullptr);
 }
 
-void LetTimeoutsPass() { SleepFor(Simulated() ? Duration(2h) : 30ms); }
-
-// A poller gets about two thousand turns in one sleep, however long.
-void OutlastPatience() {
-  for (int i = 0; i < 6; ++i) LetTimeoutsPass();
-}
+void LetTimeoutsPass() { SleepFor(Simulated() ? kLongTime : 50ms); }
 
 void SleepUntilNextTimer(Duration within) {
   Settle();
@@ -226,29 +217,21 @@ ThreadCounts SolutionThreads() {
 
 std::int64_t Work() { return sim::TakeCensus().work; }
 
-bool BacklogMayGrow() {
-  return SolutionThreads().started < kBacklogThreads && Work() < kBacklogWork;
-}
+void StartBudget(const char* subject) { sim::StartBudget(subject); }
 
-void PassIfTooSlowToDrain() {
-  // Real threads have no count of work, but their time is real.
-  const bool slow = Simulated() ? Work() > kBacklogWork : Now() > 3s;
-  if (slow || SolutionThreads().started > 2 * kBacklogThreads) PassNow();
-}
-
-void ExpectSolutionSleeps() {
+void ExpectSolutionSleeps(Duration duration) {
   sim::StopSpuriousWakeups();
   Settle();
   const std::int64_t steps = sim::TakeCensus().steps;
+  const Duration start = Now();
   // In growing stages, so that the replay of a failure is short.
-  for (Duration watched = 1ms; watched < 48h; watched *= 2) {
-    SleepFor(watched);
+  for (Duration stage = 1ms; Now() < start + duration; stage *= 2) {
+    SleepUntil(std::min(start + duration, Now() + stage));
     if (sim::TakeCensus().steps == steps) continue;
     CurrentSlot().show_threads = true;
     const std::string message =
-        "with nothing to do, no thread of the solution should wake, but "
-        "one ran within " +
-        Show(2 * watched - 1ms);
+        "with nothing to do but wait, every thread should sleep, but one ran within " +
+        Show(Now() - start);
     sim::Fail(sim::Fault::kAssertion, message.c_str());
   }
 }

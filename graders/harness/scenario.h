@@ -33,11 +33,11 @@ Duration Now();
 void SleepFor(Duration duration);
 void SleepUntil(Duration moment);
 
-// Outlasts any timeout that a solution is likely to have: two simulated hours, or a real moment.
-void LetTimeoutsPass();
+// Longer than any timeout that a solution is likely to have.
+inline constexpr Duration kLongTime = std::chrono::hours(2);
 
-// Likewise, and also outlasts a solution that counts its polls and never reads the clock.
-void OutlastPatience();
+// Sleeps that long, or on real threads for a moment.
+void LetTimeoutsPass();
 
 // Settles, then sleeps until the instant at which the solution's next timer is due, so that what
 // follows races with it. Does not sleep if none is due within the time, or on real threads.
@@ -54,7 +54,7 @@ bool Eventually(const std::function<bool()>& holds, Duration within = kAllowance
 // seconds. This adds to that, for calls that may rightly take longer.
 void AllowWaitsOf(Duration duration);
 
-// Zero, unless the solution watches the clock in a loop or polls thousands of times in a row. The
+// Zero, unless the solution watches the clock in a loop or polls over 10,000 times in a row. The
 // simulator then moves time in strides, and this is the most by which one event can have been late
 // so far. Every bound on a time gives the solution this much for each event that it spans.
 Duration Blur();
@@ -180,17 +180,14 @@ ThreadCounts SolutionThreads();
 // Only under simulation.
 std::int64_t Work();
 
-// False once the solution has started a few hundred threads, or has done many times the work that
-// ten thousand queued tasks need. A check of a long backlog stops adding to it then.
-bool BacklogMayGrow();
+// For a crowd or a backlog, which a slow design may keep every rule for and yet need minutes. From
+// here on the schedule has a budget of work and threads. If that runs out, the check is reported as
+// skipped, as too slow for `subject`: "a backlog of 10,000 jobs".
+void StartBudget(const char* subject);
 
-// Passes the check here if the solution has done that much work, or started twice as many threads.
-// Call it from the tasks of a long backlog: a slow queue keeps the required rules, and draining it
-// would take minutes. Only for checks of one schedule.
-void PassIfTooSlowToDrain();
-
-// Fails if a thread of the solution wakes or spins in the next simulated day, and says where.
-void ExpectSolutionSleeps();
+// Fails if a thread of the solution, or one that is inside a call, wakes or spins in the next
+// simulated day, or in the time given, and says where.
+void ExpectSolutionSleeps(Duration duration = std::chrono::hours(24));
 
 // Fails as a leak unless every thread of the solution ends unaided within `grace`.
 void ExpectNoThreadsLeft(Duration grace = Duration::zero());

@@ -12,7 +12,7 @@ namespace {
 
 bool IsCandidates(const Place& place) {
   for (const char* foreign : {"/include/c++/", "/include/absl/", "/include/gtest/", "/usr/include/",
-                              "/lib/gcc/", "/lib/clang/", "/katas/include/kata/"}) {
+                              "/lib/gcc/", "/lib/clang/", "/katas/include/kata/", "/graders/sim/"}) {
     if (place.file.find(foreign) != std::string::npos) return false;
   }
   const bool adapter =

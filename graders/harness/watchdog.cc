@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <ctime>
 #include <fstream>
+#include <string>
 
 #include "sim/platform.h"
 #include "sim/sim.h"
@@ -35,27 +36,35 @@ sim::Nanos CpuTime(int pid) {
   return clock_getcpuclockid(pid, &clock) == 0 ? sim::RealClock(clock) : 0;
 }
 
+Limit Passed(const char* reason, Limit::Kind kind = Limit::kExceeded) {
+  Limit limit = {kind};
+  limit.reason.Set(reason);
+  return limit;
+}
+
 }  // namespace
 
-std::string Watchdog::Blocked(const Slot& slot) const {
+Limit Watchdog::Blocked(const Slot& slot) const {
   long number = -1;
   std::string file;
   std::ifstream("/proc/" + std::to_string(pid_) + "/task/" +
                 std::to_string(slot.record.running_tid) + "/syscall") >>
       number >> file;
   if (number == SYS_read && file == "0x0") {
-    return "the solution waits to read standard input, which a grade does not have";
+    return Passed("the solution waits to read standard input, which a grade does not have");
   }
-  return "the solution blocks in a system call that the simulator cannot schedule; if that is "
-         "meant, grade it on real threads with --real";
+  return Passed("blocks in a system call", Limit::kKernelWait);
 }
 
-void Watchdog::Look(int pid, int output_file, Remains& remains, sim::Nanos elapsed, bool hurried) {
+Limit Watchdog::Look(int pid, int output_file, const Remains& remains, sim::Nanos elapsed,
+                     bool hurried) {
   const sim::Record& record = remains.slot->record;
   const sim::Nanos cpu = CpuTime(pid);
   const std::int64_t memory = ResidentBytes(pid);
   const bool new_job = pid != pid_ || &remains != job_;
   if (new_job) cpu_at_start_ = cpu;
+  if (new_job || remains.slot->finished != finished_) cpu_at_schedule_ = cpu;
+  finished_ = remains.slot->finished;
   pid_ = pid;
   job_ = &remains;
   const std::uint64_t activity = __atomic_load_n(&record.steps, __ATOMIC_RELAXED) +
@@ -77,20 +86,25 @@ void Watchdog::Look(int pid, int output_file, Remains& remains, sim::Nanos elaps
 
   if (memory > kMaxMemory / (hurried ? 4 : 1) ||
       (endless && memory - memory_at_activity_ > 1 << 25)) {
-    remains.limit = "memory without limit: a check may use 1 GiB, ThreadSanitizer's share included";
-  } else if (output.st_size > kMaxOutput || (endless && output.st_size > 1 << 16)) {
-    remains.limit = "endless printing: one schedule may print 16 MiB";
-  } else if (cpu - cpu_at_start_ > kMaxCpuPerCheck) {
-    remains.limit = "too slow: a check may use 60 s of processor time";
-  } else if (remains.job.real) {
-    remains.hung = asleep_ + busy > std::min(record.patience, kMaxRealPatience) / (hurried ? 2 : 1);
-    if (remains.hung)
-      remains.limit = "a hang: nothing that the check could see happened for seconds";
-  } else if (busy > kMaxCpuPerStep / haste) {
-    remains.limit = "an endless loop: a thread runs on and on with no lock, atomic or wait";
-  } else if (asleep_ > kMaxBlocked / haste) {
-    remains.limit = Blocked(*remains.slot);
+    return Passed("memory without limit: a check may use 1 GiB, ThreadSanitizer's share included");
   }
+  if (output.st_size > kMaxOutput || (endless && output.st_size > 1 << 16)) {
+    return Passed("endless printing: one schedule may print 16 MiB");
+  }
+  if (cpu - cpu_at_start_ > kMaxCpuPerCheck) {
+    const bool stuck = cpu - cpu_at_schedule_ > kMaxCpuPerCheck / 2;
+    return Passed("too slow: a check may use 60 s of processor time",
+                  stuck ? Limit::kExceeded : Limit::kTooSlow);
+  }
+  if (remains.job.real) {
+    const sim::Nanos patience = std::min(record.patience, kMaxRealPatience) / (hurried ? 2 : 1);
+    if (asleep_ + busy <= patience) return {};
+    return Passed("a hang: nothing that the check could see happened for seconds", Limit::kHang);
+  }
+  if (busy > kMaxCpuPerStep / haste) {
+    return Passed("an endless loop: a thread runs on and on with no lock, atomic or wait");
+  }
+  return asleep_ > kMaxBlocked / haste ? Blocked(*remains.slot) : Limit();
 }
 
 }  // namespace kata::grader

@@ -5,7 +5,6 @@
 #define GRADERS_HARNESS_WATCHDOG_H_
 
 #include <cstdint>
-#include <string>
 
 #include "harness/supervisor.h"
 
@@ -13,16 +12,18 @@ namespace kata::grader {
 
 class Watchdog {
  public:
-  // To be called every so often, `elapsed` apart. Sets `remains.limit` if one is passed. When
+  // To be called every so often, `elapsed` apart. Returns the limit that is passed, if any. When
   // `hurried`, the grade has failed already, and there is no need to wait as long.
-  void Look(int pid, int output_file, Remains& remains, sim::Nanos elapsed, bool hurried);
+  Limit Look(int pid, int output_file, const Remains& remains, sim::Nanos elapsed, bool hurried);
 
  private:
-  std::string Blocked(const Slot& slot) const;
+  Limit Blocked(const Slot& slot) const;
 
   int pid_ = 0;
   const Remains* job_ = nullptr;
   sim::Nanos cpu_at_start_ = 0;
+  int finished_ = 0;
+  sim::Nanos cpu_at_schedule_ = 0;
   std::uint64_t activity_ = 0;
   sim::Nanos cpu_at_activity_ = 0;
   std::int64_t memory_at_activity_ = 0;

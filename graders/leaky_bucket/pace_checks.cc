@@ -158,7 +158,8 @@ KATA_CHECK(L4, kRequired, TheGapsHoldFrom100UsTo2S, .calm = true, .simulated_onl
 KATA_CHECK(L4, kRequired, TheGapsHoldInACrowd, .calm = true, .simulated_only = true) {
   Bucket bucket(500us);
   ExpectGaps(bucket, bucket.Run(Burst(20)), 60);
-  if (CrowdsAreCheap()) ExpectGaps(bucket, bucket.Run(Burst(130)), 60);
+  StartBudget("a crowd of 130 callers");
+  ExpectGaps(bucket, bucket.Run(Burst(130)), 60);
   bucket->Stop();
 }
 
@@ -190,7 +191,7 @@ KATA_CHECK(L5, kRequired, TenCallsTakeAtMost600Ms, .schedules = 6) {
 
 KATA_CHECK(L5, kRequired, AHundredCallsTakeAtMost2200Ms, .calm = true, .simulated_only = true) {
   for (const int threads : {1, 5, 50}) {
-    if (threads > 5 && !CrowdsAreCheap(300'000)) break;
+    if (threads == 50) StartBudget("a crowd of 50 callers");
     Bucket bucket(20ms);
     const Duration took = Span(bucket.Run(Burst(threads, 100 / threads)));
     EXPECT_TRUE(took <= 2'200ms + 100 * Blur())
@@ -225,7 +226,7 @@ KATA_CHECK(L7, kSenior, ALineOfCallersPassesInOrder, .schedules = 8, .simulated_
 KATA_CHECK(L7, kSenior, ACrowdPassesInOrder, .simulated_only = true) {
   Bucket bucket(500us);
   for (const int callers : {22, 110}) {
-    if (callers > 22 && !CrowdsAreCheap()) break;
+    if (callers == 110) StartBudget("a crowd of 110 callers");
     Traffic traffic(callers);
     Duration due{};
     for (Timetable& timetable : traffic) timetable = {due += 10us};

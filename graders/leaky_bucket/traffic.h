@@ -106,10 +106,6 @@ inline Traffic Burst(int threads, int calls_each = 1) {
 
 inline Traffic InARow(int calls) { return Burst(1, calls); }
 
-// Judged by the work done so far. Where waiting callers spin or poll, the cost of a crowd grows
-// with the square of its size.
-inline bool CrowdsAreCheap(std::int64_t work = 50'000) { return Work() < work; }
-
 // Each thread comes and goes regardless of the others.
 inline Traffic Scattered(int threads, Duration interval) {
   Traffic traffic(threads);

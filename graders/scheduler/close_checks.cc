@@ -71,7 +71,7 @@ KATA_CHECK(S9, kRequired, CloseWaitsHoweverLongTheJobsTake, .calm = true) {
   Subject<JobScheduler> scheduler(processor, 2);
   const std::vector<JobId> ids = EnqueueJobs(*scheduler, 5);
   Caller closer("closer", [&] { CloseAndExpectAllFinished(*scheduler, processor, ids); });
-  OutlastPatience();
+  LetTimeoutsPass();
   gate.Open();
 }
 

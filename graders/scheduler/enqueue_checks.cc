@@ -55,27 +55,24 @@ void ExpectNew(const JobId& id, std::unordered_set<JobId>& seen) {
 KATA_CHECK(S1, kRequired, MoreThanTenThousandJobsCanWait, .calm = true) {
   Gate gate;
   Counter accepted("jobs accepted");
-  Pace drain;
-  TestProcessor processor([&](int) {
-    gate.Wait();
-    if (!drain.Steady(processor.finished() + 1)) PassIfTooSlowToDrain();
-  });
+  TestProcessor processor(gate);
   Subject<JobScheduler> scheduler(processor, 1);
   std::vector<JobId> ids;
   std::unordered_set<JobId> seen;
+  StartBudget("a backlog of 10,000 jobs");
   Caller client("client", [&] {
-    BuildBacklog(10'250, [&](int) {
+    for (int job = 0; job < 10'250; ++job) {
       EnqueueMore(*scheduler, 1, ids);
       ExpectNew(ids.back(), seen);
       accepted.Add();
-    });
+    }
   });
   ExpectNeverBlocked(client, accepted);
   Settle();
   EXPECT_LE(processor.started(), 1)
       << "the limit is 1, but under a backlog of " << accepted.value() << " jobs, "
       << processor.started() << " calls of Process are running at once";
-  drain = Pace();
+  StartBudget("a backlog of 10,000 jobs");
   gate.Open();
   scheduler->Close();
   EXPECT_EQ(processor.finished(), accepted.value())
@@ -96,10 +93,10 @@ KATA_CHECK(S2, kRequired, EqualPayloadsNeverShareAnId, .calm = true) {
   TestProcessor processor;
   Subject<JobScheduler> scheduler(processor, 2);
   std::unordered_set<JobId> seen;
-  BuildBacklog(270, [&](int job) {
+  for (int job = 0; job < 270; ++job) {
     ExpectNew(scheduler->Enqueue(PayloadOf(0)), seen);
     if (job < 3) processor.AwaitFinished(job + 1);
-  });
+  }
   scheduler->Close();
 }
 

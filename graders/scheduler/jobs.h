@@ -19,9 +19,6 @@ namespace kata::grader {
 
 using Outcome = absl::StatusOr<std::string>;
 
-// Longer than any timeout that a solution is likely to choose.
-inline constexpr Duration kLongTime = std::chrono::hours(2);
-
 // What follows races with the solution's next timer, such as a worker's idle timeout, if it has
 // one.
 inline void RaceNextTimer() { SleepUntilNextTimer(kLongTime); }
@@ -104,30 +101,6 @@ inline std::vector<JobId> EnqueueFromTwoThreads(JobScheduler& scheduler, int cou
   enqueue_from(0);
   rival.Join();
   return ids;
-}
-
-// Tells a design that merely has a dear table, such as a std::map of ids, from one that cannot get
-// through a long backlog. In sum, both do enough work for the harness to call the backlog off.
-class Pace {
- public:
-  // Whether `jobs` jobs have cost only so much each since this was made, and no thread each.
-  bool Steady(int jobs) const {
-    return Simulated() && Work() - start_ < jobs * kWorkPerJob && SolutionThreads().started < 100;
-  }
-
- private:
-  static constexpr std::int64_t kWorkPerJob = 20'000;
-  std::int64_t start_ = Simulated() ? Work() : 0;
-};
-
-// Calls `enqueue` `size` times, or as often as the solution's design can bear.
-inline void BuildBacklog(int size, const std::function<void(int job)>& enqueue) {
-  const Pace pace;
-  for (int job = 0; job < size && (pace.Steady(job) || BacklogMayGrow()); ++job) {
-    enqueue(job);
-    // A dispatcher, even one that polls, gets to show early whether it starts a thread per job.
-    if (job == 400) SleepFor(Simulated() ? kAllowance : kAllowance / 4);
-  }
 }
 
 inline std::string Name(JobState state) {

@@ -215,10 +215,10 @@ KATA_CHECK(S6, kRequired, TheFinalStatusCanBeReadAgainAfterClose, .schedules = 1
 }
 
 KATA_CHECK(S6, kRequired, OldJobsAreRememberedAfterAThousandMore, .calm = true) {
-  TestProcessor processor([](int) { PassIfTooSlowToDrain(); });
+  TestProcessor processor;
   Subject<JobScheduler> scheduler(processor, 2);
-  std::vector<JobId> ids;
-  BuildBacklog(1'050, [&](int) { EnqueueMore(*scheduler, 1, ids); });
+  StartBudget("a thousand jobs");
+  const std::vector<JobId> ids = EnqueueJobs(*scheduler, 1'050);
   scheduler->Close();
   ExpectRemembered(*scheduler, ids);
 }

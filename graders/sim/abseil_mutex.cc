@@ -113,17 +113,39 @@ void UnlockMutex(absl::Mutex* mutex, bool shared) {
   Unlock(WordOf(mutex));
 }
 
-// Unlike glibc, Abseil puts a new reader behind a waiting writer, even one that waits for it.
-void LockShared(absl::Mutex* mutex) {
-  int* word = WordOf(mutex);
-  bool stuck = false;
-  if (Simulating() && self->reading == word) {
-    Step(word);
-    for (int i = 0; i < state.live_count; ++i) {
-      stuck |= state.live[i]->wait.lock == word && !state.live[i]->wait.shared;
-    }
+// Unlike glibc, Abseil makes a new reader wait while a writer waits for the other readers. The
+// second half of the Mutex keeps track of that.
+int* WritersOf(const absl::Mutex* mutex) { return WordOf(mutex) + 1; }
+constexpr int kReaderQueued = 1 << 15;  // Below it, the number of writers that wait.
+constexpr int kWriterServed = 1 << 16;  // From here on, how many have got the lock.
+
+bool BehindAWriter(const absl::Mutex* mutex) {
+  return __atomic_load_n(WordOf(mutex), __ATOMIC_SEQ_CST) < 0 &&
+         (__atomic_load_n(WritersOf(mutex), __ATOMIC_SEQ_CST) & (kReaderQueued - 1)) != 0;
+}
+
+void LockAsWriter(absl::Mutex* mutex) {
+  int* writers = WritersOf(mutex);
+  __atomic_fetch_add(writers, 1, __ATOMIC_SEQ_CST);
+  Lock(WordOf(mutex), false);
+  __atomic_fetch_add(writers, kWriterServed - 1, __ATOMIC_SEQ_CST);
+  if ((__atomic_fetch_and(writers, ~kReaderQueued, __ATOMIC_SEQ_CST) & kReaderQueued) != 0) {
+    Unpark(writers);
   }
-  Lock(word, !stuck);
+}
+
+// A reader that has waited once passes later writers, as in Abseil.
+bool LockAsReader(absl::Mutex* mutex, Nanos deadline = kNever) {
+  int* writers = WritersOf(mutex);
+  if (LockIsStep()) Step(WordOf(mutex));
+  const int served = __atomic_load_n(writers, __ATOMIC_SEQ_CST) & -kWriterServed;
+  while (BehindAWriter(mutex)) {
+    if (deadline == kAtOnce) return false;
+    const int seen = __atomic_or_fetch(writers, kReaderQueued, __ATOMIC_SEQ_CST);
+    if ((seen & -kWriterServed) != served) break;
+    Park(writers, seen, {.what = "a mutex, behind a writer that waits for it"});
+  }
+  return Lock(WordOf(mutex), true, deadline);
 }
 
 // Unlocks, waits and locks again in the same mode. False if the deadline came first.
@@ -138,13 +160,13 @@ bool Sleep(absl::Mutex* mutex, Waiter waiter, Wait wait) {
     *end = &waiter;
   }
   Unlock(word);
-  bool in_time = Park(&waiter.woken, 0, wait);
+  // As in Abseil, a wait that times out may have used up a signal all the same.
+  const bool in_time = Park(&waiter.woken, 0, wait);
   {
     const RawLock lock(waiters_lock);
-    in_time |= waiter.woken != 0 && waiter.condition == nullptr;
     waiter.woken = 1;
   }
-  Lock(word, waiter.shared);
+  waiter.shared ? static_cast<void>(Lock(word, true)) : LockAsWriter(mutex);
   const RawLock lock(waiters_lock);
   Waiter** link = &waiters;
   while (*link != &waiter) link = &(*link)->next;
@@ -162,7 +184,7 @@ bool Await(absl::Mutex* mutex, const absl::Condition& condition, Nanos deadline)
 }
 
 bool LockWhen(absl::Mutex* mutex, bool shared, const absl::Condition& condition, Nanos deadline) {
-  Lock(WordOf(mutex), shared);
+  shared ? static_cast<void>(LockAsReader(mutex)) : LockAsWriter(mutex);
   return Await(mutex, condition, deadline);
 }
 
@@ -213,15 +235,15 @@ using sim::WordOf;
 #endif
 
 // clang-format off
-void Mutex::KATA_SPELLING(Lock, lock)() { KATA_ENTER(); sim::Lock(WordOf(this), false); }
+void Mutex::KATA_SPELLING(Lock, lock)() { KATA_ENTER(); sim::LockAsWriter(this); }
 void Mutex::KATA_SPELLING(Unlock, unlock)() { KATA_ENTER(); sim::UnlockMutex(this, false); }
 bool Mutex::KATA_SPELLING(TryLock, try_lock)() { KATA_ENTER(); return sim::Lock(WordOf(this), false, sim::kAtOnce); }
-void Mutex::KATA_SPELLING(ReaderLock, lock_shared)() { KATA_ENTER(); sim::LockShared(this); }
+void Mutex::KATA_SPELLING(ReaderLock, lock_shared)() { KATA_ENTER(); sim::LockAsReader(this); }
 void Mutex::KATA_SPELLING(ReaderUnlock, unlock_shared)() { KATA_ENTER(); sim::UnlockMutex(this, true); }
-bool Mutex::KATA_SPELLING(ReaderTryLock, try_lock_shared)() { KATA_ENTER(); return sim::Lock(WordOf(this), true, sim::kAtOnce); }
+bool Mutex::KATA_SPELLING(ReaderTryLock, try_lock_shared)() { KATA_ENTER(); return sim::LockAsReader(this, sim::kAtOnce); }
 
 #if ABSL_LTS_RELEASE_VERSION < 20240116
-Mutex::~Mutex() { KATA_ENTER(); sim::NoteDestruction(this); }
+Mutex::~Mutex() { KATA_ENTER(); sim::DestroyLock(WordOf(this)); }
 void Mutex::Await(const Condition& c) { KATA_ENTER(); sim::Await(this, c, sim::kNever); }
 bool Mutex::AwaitWithTimeout(const Condition& c, Duration t) { KATA_ENTER(); return sim::Await(this, c, Until(t)); }
 bool Mutex::AwaitWithDeadline(const Condition& c, Time t) { KATA_ENTER(); return sim::Await(this, c, Until(t)); }
@@ -237,7 +259,7 @@ bool CondVar::WaitWithTimeout(Mutex* mu, Duration t) { KATA_ENTER(); return sim:
 bool CondVar::WaitWithDeadline(Mutex* mu, Time t) { KATA_ENTER(); return sim::WaitOn(this, mu, Until(t)); }
 #else
 using synchronization_internal::KernelTimeout;
-void Mutex::Dtor() { KATA_ENTER(); sim::NoteDestruction(this); }
+void Mutex::Dtor() { KATA_ENTER(); sim::DestroyLock(WordOf(this)); }
 bool Mutex::AwaitCommon(const Condition& c, KernelTimeout t) { KATA_ENTER(); return sim::Await(this, c, Until(t)); }
 bool Mutex::LockWhenCommon(const Condition& c, KernelTimeout t, bool write) { KATA_ENTER(); return sim::LockWhen(this, !write, c, Until(t)); }
 bool CondVar::WaitCommon(Mutex* mu, KernelTimeout t) { KATA_ENTER(); return sim::WaitOn(this, mu, Until(t)); }

@@ -5,6 +5,7 @@
 
 #include "sim/clock.h"
 
+#include "sim/progress.h"
 #include "sim/scheduler.h"
 
 namespace kata::sim {
@@ -15,7 +16,10 @@ constexpr Nanos kMonotonicOrigin = 100'000 * kSecond;
 constexpr Nanos kRealtimeOrigin = 1'800'000'000 * kSecond;
 
 constexpr Nanos kShortestStride = 10 * kMicrosecond;
-constexpr int kExactJumps = 2048;  // In a row, with nothing observed.
+
+// A thread's timers fire exactly this many times in a row with nothing observed, so a timeout that
+// it counts in up to 10,000 polls does expire. The docs state it.
+constexpr int kExactPolls = 10'240;
 
 Nanos real_start;
 Nanos now;
@@ -33,12 +37,16 @@ Nanos Origin(clockid_t clock) {
   return wall ? kRealtimeOrigin : kMonotonicOrigin;
 }
 
-Nanos EarliestTimer(bool by_driver) {
+bool OfDriver(const Thread& thread) { return thread.wait.by_driver; }
+bool OfSolution(const Thread& thread) { return !OfDriver(thread); }
+bool Exact(const Thread& thread) { return OfDriver(thread) || thread.polls < kExactPolls; }
+
+Nanos EarliestTimer(bool (*counts)(const Thread&)) {
   Nanos timer = kNever;
   for (int i = 0; i < state.live_count; ++i) {
     const Thread& thread = *state.live[i];
     const bool pending = thread.woken_by == Op::kBlock && thread.wait.deadline > now;
-    if (pending && thread.wait.by_driver == by_driver) timer = Min(timer, thread.wait.deadline);
+    if (pending && counts(thread)) timer = Min(timer, thread.wait.deadline);
   }
   return timer;
 }
@@ -69,22 +77,23 @@ Nanos VirtualNow() { return now; }
 Nanos Now() { return Simulating() ? now : RealClock(CLOCK_MONOTONIC) - real_start; }
 Nanos Blur() { return blur; }
 
-void NoteProgress() {
+void NoteObservation() {
   last_progress = last_event = now;
   jumps = 0;
+  for (int i = 0; i < state.live_count; ++i) state.live[i]->polls = 0;
   blur = Max(blur, stride);
 }
 
-Nanos NextTimer() { return Simulating() ? EarliestTimer(false) : kNever; }
+Nanos NextTimer() { return Simulating() ? EarliestTimer(OfSolution) : kNever; }
 bool LongPolling() { return jumps > 8; }
 
 void AdvanceClock(bool spinners) {
-  const Nanos driver_timer = EarliestTimer(true);
-  const Nanos timer = Min(driver_timer, EarliestTimer(false));
+  const Nanos driver_timer = EarliestTimer(OfDriver);
+  const Nanos timer = Min(driver_timer, EarliestTimer(OfSolution));
   bool watched = false;
   for (int i = 0; i < state.live_count; ++i) {
     const Thread& thread = *state.live[i];
-    watched = watched || (spinners && Spinning(thread) && thread.reads_clock);
+    watched = watched || (spinners && Spinning(thread) && thread.progress.reads_clock);
   }
   if (timer == kNever && !spinners) FailStuck("every thread is blocked, and none has a timer");
 
@@ -94,19 +103,20 @@ void AdvanceClock(bool spinners) {
     // One nanosecond first, which is all that `while (now() <= deadline)` needs.
     target = Min(timer, now == last_event ? now + 1 : StrideEnd(now - last_event, driver_timer));
     stride = target - now;
-  } else if (timer != kNever && ++jumps > kExactJumps) {
-    target = Min(driver_timer, Max(timer, StrideEnd(now - last_progress, driver_timer)));
+  } else if (timer != kNever) {
+    ++jumps;
+    target = Min(EarliestTimer(Exact), Max(timer, StrideEnd(now - last_progress, driver_timer)));
     stride = target - timer;
   }
-  if (driver_timer == kNever && target - last_progress > state.record->patience) {
+  if (driver_timer == kNever &&
+      (target == kNever || target - last_progress > state.record->patience)) {
     FailStuck(spinners ? "an endless loop: threads spin, and nothing comes of it"
                        : "no progress: only timers are left, and nothing comes of them in time");
   }
   now = state.record->time = target;
-  if (now >= timer) {
-    last_event = now;
-    ++state.epoch;
-  }
+  if (now < timer) return NoteChange();
+  last_event = now;
+  NoteEvent();
 }
 
 Nanos ReadClock(clockid_t clock) { return Simulating() ? Origin(clock) + now : RealClock(clock); }

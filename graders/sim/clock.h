@@ -11,7 +11,7 @@ namespace kata::sim {
 
 void ResetClock();
 Nanos VirtualNow();
-void NoteProgress();
+void NoteObservation();
 
 // Timer after timer has fired, with nothing observed.
 bool LongPolling();

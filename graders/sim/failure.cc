@@ -1,6 +1,5 @@
 // The end of a run that went wrong: what happened, and where each thread was.
 
-#include <link.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 #include <unwind.h>
@@ -11,6 +10,8 @@
 #include <exception>
 #include <initializer_list>
 
+#include "sim/module.h"
+#include "sim/progress.h"
 #include "sim/scheduler.h"
 
 namespace kata::sim {
@@ -19,8 +20,6 @@ namespace {
 // Debuggers let it through without stopping.
 constexpr int kStackSignal = SIGURG;
 
-std::uintptr_t module_base;
-std::uintptr_t module_size;
 Stack* wanted_stack;
 int stack_captured;
 
@@ -57,13 +56,15 @@ void Describe(const Thread& thread, bool stuck, ThreadState& out) {
     record.message.Set(message);
     record.length = state.steps;
     if (self != nullptr) record.last_thread = self->id;
+    // A crash needs no other thread, and after a sanitizer's report the others could not answer, as
+    // it still holds its locks.
+    const bool describe_all = fault == Fault::kAssertion || fault == Fault::kDeadlock ||
+                              fault == Fault::kLeak || fault == Fault::kLimit;
     for (int i = 0; i < state.live_count; ++i) {
       const Thread& thread = *state.live[i];
       if (!state.simulated) NoteDelay(thread);
-      // One place is kept for this thread. A crash needs no other, and after a sanitizer's report
-      // the others could not answer, as it still holds its locks.
-      if (&thread == self ||
-          (fault != Fault::kCrash && record.state_count < Record::kMaxStates - 1)) {
+      // One place is kept for this thread.
+      if (&thread == self || (describe_all && record.state_count < Record::kMaxStates - 1)) {
         Describe(thread, stuck, record.states[record.state_count]);
         ++record.state_count;
       }
@@ -122,28 +123,6 @@ void NoteDelay(const Thread& thread) {
 void Fail(Fault fault, const char* message) { End(fault, message, false); }
 void FailStuck(const char* message) { End(Fault::kDeadlock, message, true); }
 
-void SetModule(void* address) {
-  const Unwatched unwatched;
-  KATA_LIBC(dl_iterate_phdr)
-  (
-      [](dl_phdr_info* module, std::size_t, void* address) {
-        std::uintptr_t size = 0;
-        for (int i = 0; i < module->dlpi_phnum; ++i) {
-          const auto& segment = module->dlpi_phdr[i];
-          if (segment.p_type == PT_LOAD) size = segment.p_vaddr + segment.p_memsz;
-        }
-        if (reinterpret_cast<std::uintptr_t>(address) - module->dlpi_addr >= size) return 0;
-        module_base = module->dlpi_addr;
-        module_size = size;
-        return 1;
-      },
-      address);
-}
-
-bool InModule(const void* address) {
-  return reinterpret_cast<std::uintptr_t>(address) - module_base < module_size;
-}
-
 void CaptureStack(Stack& stack) {
   stack.size = 0;
   _Unwind_Backtrace(
@@ -151,8 +130,8 @@ void CaptureStack(Stack& stack) {
         Stack& stack = *static_cast<Stack*>(argument);
         int exact = 0;  // Otherwise it is a return address, which may belong to the next line.
         const std::uintptr_t address = _Unwind_GetIPInfo(context, &exact);
-        const std::uintptr_t offset = address - (exact != 0 ? 0 : 1) - module_base;
-        if (offset < module_size) stack.frames[stack.size++] = static_cast<std::uint32_t>(offset);
+        const std::uintptr_t offset = address - (exact != 0 ? 0 : 1) - tested.base;
+        if (offset < tested.size) stack.frames[stack.size++] = static_cast<std::uint32_t>(offset);
         return stack.size < Stack::kDepth ? _URC_NO_REASON : _URC_END_OF_STACK;
       },
       &stack);

@@ -1,5 +1,5 @@
 // What the compiler calls from the solution's own code: at each atomic operation (see hooks.h), at
-// each basic block (-fsanitize-coverage=trace-pc), and to move memory (the linker's --wrap).
+// each basic block (-fsanitize-coverage=trace-pc), and to allocate or move memory (the linker's --wrap).
 
 #include <cinttypes>
 #include <cstddef>
@@ -7,7 +7,10 @@
 #include <cstdio>
 #include <cstring>
 
+#include "sim/module.h"
+#include "sim/progress.h"
 #include "sim/scheduler.h"
+#include "sim/strategy.h"
 
 namespace kata::sim {
 namespace {
@@ -31,9 +34,23 @@ void CountMoved(std::size_t bytes) {
   if (Simulating()) state.census.work += static_cast<std::int64_t>(bytes / sizeof(void*));
 }
 
+// A member that nobody initialised would hold whatever earlier schedules left there, and its
+// failure would not replay. It holds zeros or garbage instead, as the seed decides.
+void* Fill(void* memory, std::size_t size) {
+  constexpr std::size_t kMostFilled = 4096;
+  KATA_LIBC(memset)(memory, state.plan.seed % 2 == 0 ? 0 : 0xbe, size < kMostFilled ? size : kMostFilled);
+  return memory;
+}
+
 }  // namespace
 
 extern "C" {
+
+bool KataSimExchangeFails() {
+  if (!Simulating() || self->no_switch > 0 || !ChooseExchangeFails()) return false;
+  Trace(Op::kExchangeFails);
+  return true;
+}
 
 void* KataSimAtomic(const volatile void* address, std::size_t size, bool writes) {
   void* object = const_cast<void*>(address);
@@ -57,19 +74,22 @@ int KataSimFence(int order) {
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
+void* _Znwm(std::size_t size);
+void* _Znam(std::size_t size);
+void* _ZnwmSt11align_val_t(std::size_t size, std::size_t alignment);
+
 void __sanitizer_cov_trace_pc() {
   Thread* thread = self;
   if (thread == nullptr) return;
-  // Only the module under test is compiled to call this.
-  if (static bool known; !known) {
-    known = true;
-    SetModule(__builtin_return_address(0));
-  }
+  // Only the module under test is compiled to call this, and it does so before all else.
+  void* const block = __builtin_return_address(0);
+  if (tested.size == 0) SetModule(block);
   if (reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) < thread->stack_floor) {
-    Fail(Fault::kCrash, "a stack overflow: a thread uses more than 1 MiB of stack");
+    Fail(Fault::kCrash, "a stack overflow: a thread has 8 MiB of stack, unless it asks for more");
   }
   if (!state.simulated) return;
   ++state.census.work;
+  NoteBlock(reinterpret_cast<std::uintptr_t>(block) - tested.base);
   if (++thread->blocks % kBlocksPerSlice != 0) return;
   const std::int64_t blocks = thread->blocks;
   if (blocks > kMaxBlocksWithoutSync / (state.record->hurried ? kHaste : 1)) {
@@ -77,7 +97,13 @@ void __sanitizer_cov_trace_pc() {
   }
   Yield();
   thread->blocks = blocks;
-  thread->idle_steps = 0;  // It computes, which is not spinning: time must wait for it.
+}
+
+// operator new: plain, for arrays, and aligned.
+void* __wrap__Znwm(std::size_t size) { return Fill(KATA_FIRST(_Znwm)(size), size); }
+void* __wrap__Znam(std::size_t size) { return Fill(KATA_FIRST(_Znam)(size), size); }
+void* __wrap__ZnwmSt11align_val_t(std::size_t size, std::size_t alignment) {
+  return Fill(KATA_FIRST(_ZnwmSt11align_val_t)(size, alignment), size);
 }
 
 void* __wrap_memmove(void* to, const void* from, std::size_t bytes) {

@@ -7,10 +7,6 @@
 
 #pragma GCC system_header
 
-// Before libstdc++ 16, counting_semaphore::release can lose a wake-up (GCC bug 104928). That is
-// not the candidate's fault, so use the implementation on sem_t.
-#define _GLIBCXX_USE_POSIX_SEMAPHORE 1
-
 // First, so that shared_ptr's counts stay plain: they would only thin out the search, and they
 // skip their atomics until a process starts its first thread, which would make seeds unrepeatable.
 #include <ext/atomicity.h>
@@ -19,11 +15,36 @@ extern "C" {
 __attribute__((visibility("default"))) void* KataSimAtomic(const volatile void* object,
                                                            unsigned long size, bool writes);
 __attribute__((visibility("default"))) int KataSimFence(int order);
+__attribute__((visibility("default"))) bool KataSimExchangeFails();
+__attribute__((visibility("default"))) void KataSimDestroyLock(const void* lock);
 }
+
+// libstdc++'s mutexes have no destructor that could notice that they are still locked. Each has one
+// member, which a macro initialises, so that macro adds a second of no size at the same address.
+struct __attribute__((visibility("default"))) KataSimLockCheck {
+  __attribute__((always_inline)) constexpr ~KataSimLockCheck() {
+    if (!__builtin_is_constant_evaluated()) KataSimDestroyLock(this);
+  }
+};
+#define KATA_SIM_CHECKED(initial) \
+  initial;                        \
+  [[no_unique_address]] ::KataSimLockCheck _M_check
+#undef __GTHREAD_MUTEX_INIT
+#undef __GTHREAD_RECURSIVE_MUTEX_INIT
+#define __GTHREAD_MUTEX_INIT KATA_SIM_CHECKED(PTHREAD_MUTEX_INITIALIZER)
+#define __GTHREAD_RECURSIVE_MUTEX_INIT KATA_SIM_CHECKED(PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP)
+
+// Packaged Abseil is built without AddressSanitizer, under which its hash tables' layout differs.
+#include "absl/base/config.h"
+#undef ABSL_HAVE_ADDRESS_SANITIZER
 
 #define KATA_SIM_AT(p, writes) ((decltype(+(p)))::KataSimAtomic((p), sizeof(*(p)), writes))
 #define KATA_SIM_READ(f, p, ...) f(KATA_SIM_AT(p, false) __VA_OPT__(, ) __VA_ARGS__)
 #define KATA_SIM_WRITE(f, p, ...) f(KATA_SIM_AT(p, true) __VA_OPT__(, ) __VA_ARGS__)
+// A weak one that fails spuriously is a load.
+#define KATA_SIM_EXCHANGE(f, p, expected, desired, weak, success, failure)       \
+  ((weak) && ::KataSimExchangeFails() ? (__atomic_load(p, expected, failure), false) \
+                                      : KATA_SIM_WRITE(f, p, expected, desired, weak, success, failure))
 
 #define __atomic_load(...) KATA_SIM_READ(__atomic_load, __VA_ARGS__)
 #define __atomic_load_n(...) KATA_SIM_READ(__atomic_load_n, __VA_ARGS__)
@@ -31,8 +52,8 @@ __attribute__((visibility("default"))) int KataSimFence(int order);
 #define __atomic_store_n(...) KATA_SIM_WRITE(__atomic_store_n, __VA_ARGS__)
 #define __atomic_exchange(...) KATA_SIM_WRITE(__atomic_exchange, __VA_ARGS__)
 #define __atomic_exchange_n(...) KATA_SIM_WRITE(__atomic_exchange_n, __VA_ARGS__)
-#define __atomic_compare_exchange(...) KATA_SIM_WRITE(__atomic_compare_exchange, __VA_ARGS__)
-#define __atomic_compare_exchange_n(...) KATA_SIM_WRITE(__atomic_compare_exchange_n, __VA_ARGS__)
+#define __atomic_compare_exchange(...) KATA_SIM_EXCHANGE(__atomic_compare_exchange, __VA_ARGS__)
+#define __atomic_compare_exchange_n(...) KATA_SIM_EXCHANGE(__atomic_compare_exchange_n, __VA_ARGS__)
 #define __atomic_test_and_set(...) KATA_SIM_WRITE(__atomic_test_and_set, __VA_ARGS__)
 #define __atomic_clear(...) KATA_SIM_WRITE(__atomic_clear, __VA_ARGS__)
 #define __atomic_fetch_add(...) KATA_SIM_WRITE(__atomic_fetch_add, __VA_ARGS__)

@@ -6,10 +6,10 @@
 #include <atomic>
 #include <exception>
 #include <semaphore>
+#include <stdexcept>
 #include <type_traits>
 
 #include "sim/scheduler.h"
-#include "sim/strategy.h"
 
 // The library's own definition of a C++ function that one of ours hides.
 // NOLINTBEGIN(bugprone-macro-parentheses)
@@ -32,13 +32,17 @@ extern "C" void __cxxabiv1::__cxa_end_catch() {  // NOLINT(bugprone-reserved-ide
   KATA_NEXT(__cxa_end_catch)();
 }
 
-// A random_device draws from the seed, since the verdict must be the same on every run. It is named
-// here as the linker knows it, as <random> is slow to compile.
-#define KATA_RANDOM_DEVICE "_ZNSt13random_device9_M_getvalEv"
-unsigned DrawFromRandomDevice(void* device) __asm__(KATA_RANDOM_DEVICE);
-unsigned DrawFromRandomDevice(void* device) {
-  return kata::sim::Simulating() ? static_cast<unsigned>(kata::sim::Entropy())
-                                 : KATA_HIDDEN(unsigned(void*), KATA_RANDOM_DEVICE)(device);
+// Copies of these would share one string, whose count is out of sight. So each gets its own.
+std::runtime_error::runtime_error(const runtime_error& other) noexcept
+    : runtime_error(other.runtime_error::what()) {}
+std::logic_error::logic_error(const logic_error& other) noexcept
+    : logic_error(other.logic_error::what()) {}
+
+std::runtime_error& std::runtime_error::operator=(const runtime_error& other) noexcept {
+  return *this = runtime_error(other);
+}
+std::logic_error& std::logic_error::operator=(const logic_error& other) noexcept {
+  return *this = logic_error(other);
 }
 
 #if _GLIBCXX_RELEASE >= 16

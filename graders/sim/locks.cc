@@ -9,6 +9,7 @@
 #include <condition_variable>
 
 #include "sim/clock.h"
+#include "sim/module.h"
 
 namespace kata::sim {
 namespace {
@@ -69,7 +70,8 @@ int WaitOn(pthread_cond_t* condition, pthread_mutex_t* mutex, Nanos deadline) {
                            .needs_wake = true,
                            .lock = word,
                            .deadline = deadline,
-                           .spurious = true});
+                           .spurious = true,
+                           .absorbs = true});
   TryTake(word, false);
   return result == Op::kTimeout ? ETIMEDOUT : 0;
 }
@@ -94,12 +96,13 @@ bool HeldByThisThread(const int* word) {
   return __atomic_load_n(word, __ATOMIC_RELAXED) == Owner();
 }
 
+bool LockIsStep() { return Simulating() && self->no_switch == 0 && !InPackagedLibrary(caller); }
+
 bool Lock(int* word, bool shared, Nanos deadline) {
   if (Simulating()) {
     if (deadline != kNever) state.unlock_is_step = true;
     NoteUse(word);
-    // Without the scheduling point where Step() would have none, unless it has to wait.
-    if (self->no_switch == 0 || !LockIsFree(*word, shared)) {
+    if (LockIsStep() || !LockIsFree(*word, shared)) {
       Block({.what = "a mutex",
              .object = word,
              .lock = word,
@@ -116,7 +119,7 @@ bool Lock(int* word, bool shared, Nanos deadline) {
 }
 
 void PrepareUnlock(const int* word) {
-  if (state.unlock_is_step) Step(word);
+  if (state.unlock_is_step && LockIsStep()) Step(word);
   NoteUse(word);
   if (self != nullptr && !HeldByThisThread(word) && __atomic_load_n(word, __ATOMIC_RELAXED) >= 0) {
     Fail(Fault::kCrash, "unlock of a mutex that this thread does not hold");
@@ -134,6 +137,13 @@ void Unlock(int* word) {
     __atomic_store_n(word, 0, __ATOMIC_RELEASE);
   }
   if (!Simulating()) FutexWake(word);
+}
+
+void DestroyLock(const int* word) {
+  NoteDestruction(word);
+  if (self != nullptr && __atomic_load_n(word, __ATOMIC_RELAXED) != 0) {
+    Fail(Fault::kCrash, "a mutex was destroyed while it was locked");
+  }
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
@@ -159,7 +169,17 @@ void Unlock(int* word) {
 
 extern "C" {
 
+// On real threads the C library has the lock, and its first word is zero when it is free too.
+void KataSimDestroyLock(const void* lock) {
+  KATA_ENTER();
+  DestroyLock(static_cast<const int*>(lock));
+}
+
 // clang-format off
+KATA_SIMULATE(pthread_mutex_destroy, (pthread_mutex_t* m) noexcept, (m), (DestroyLock(WordOf(m)), 0))
+KATA_SIMULATE(pthread_rwlock_destroy, (pthread_rwlock_t* l) noexcept, (l), (DestroyLock(WordOf(l)), 0))
+KATA_SIMULATE(pthread_spin_destroy, (pthread_spinlock_t* l) noexcept, (l), (DestroyLock(WordOf(l)), 0))
+
 KATA_SIMULATE(pthread_mutex_lock, (pthread_mutex_t* m) noexcept, (m), LockMutex(m, kNever))
 KATA_SIMULATE(pthread_mutex_trylock, (pthread_mutex_t* m) noexcept, (m), LockMutex(m, kAtOnce))
 KATA_SIMULATE_TIMED(pthread_mutex_timedlock, pthread_mutex_clocklock, pthread_mutex_t,

@@ -65,9 +65,7 @@ class Lifeline {
 int ThreadId();
 Nanos TimeKeptWaiting(int tid);  // For a core. Zero if the kernel does not say.
 
-// The module under test is the one that holds `address`.
-void SetModule(void* address);
-bool InModule(const void* address);
+// The frames that are in the module under test.
 void CaptureStack(Stack& stack);
 void CaptureStackOf(int tid, Stack& stack);  // Of a thread that may be blocked.
 

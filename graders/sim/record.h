@@ -38,6 +38,23 @@ enum class Fault {
   kLeak,
   kCrash,
   kLimit,
+
+  // These say nothing against the solution.
+  kOverBudget,   // See StartBudget.
+  kUnsupported,  // It does what only real threads can. The message reads "uses poll".
+  kRefused,      // The system would not give the simulator a thread or memory.
+};
+
+// The basic blocks that are known to belong to wait loops; see progress.h. Finding a loop takes
+// long, so runs share what is found.
+struct WaitLoops {
+  static constexpr std::size_t kBlocks = 1 << 20;
+
+  // Trials are short at first, and may take long work for a wait loop. That is harmless while
+  // schedules pass, but a failure counts only if this is set or there is no wait loop.
+  bool patient;
+  bool any;
+  std::uint8_t listed[kBlocks / 8];
 };
 
 // A live thread at the moment of a failure.
@@ -69,6 +86,7 @@ enum class Op : int {
   kWake,     // The wait is over.
   kTimeout,  //
   kSpurious,
+  kExchangeFails,  // A compare_exchange_weak fails spuriously.
 };
 
 struct Event {
@@ -82,10 +100,10 @@ struct Event {
 };
 
 // A point where a schedule departs from the plainest one, in which each thread runs until it
-// blocks, the longest waiter is woken first, and no wake-up is spurious. It is keyed by a thread's
+// blocks, the longest waiter is woken first, and nothing happens spuriously. It is keyed by a thread's
 // own count of steps, so it keeps its meaning when other departures are taken away.
 struct Departure {
-  enum Kind : int { kRun, kWake, kSpurious, kTimedOutFirst };
+  enum Kind : int { kRun, kWake, kSpurious, kTimedOutFirst, kExchangeFails };
   Kind kind;
   int thread;
   int step;
@@ -105,6 +123,7 @@ struct Record {
   int running_tid;
   bool hurried;  // Set by the watcher: the verdict is known, so the limits may be tighter.
 
+  bool found_wait_loop;  // So the same seed will take another course next time.
   Fault fault;
   Text<4096> message;
   Nanos time;

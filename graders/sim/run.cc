@@ -1,9 +1,14 @@
 // A run from start to end, and what its driver may ask of it.
 
 #include <pthread.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include <cstdlib>
+
+#include "sim/budget.h"
 #include "sim/clock.h"
+#include "sim/progress.h"
 #include "sim/scheduler.h"
 #include "sim/strategy.h"
 
@@ -15,12 +20,14 @@ void Init(Record& record, void (*end)()) {
   state.end = end;
   if (!first) return;
   InstallHandlers();
-  // Small enough that the C library keeps many stacks for reuse. The sanitizer's state lives on
-  // each stack too, so it has to be well above kMaxStackBytes.
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, 2 * kMaxStackBytes + kMaxStackBytes / 4);
+  pthread_attr_setstacksize(&attributes, kSystemStackBytes);
   pthread_setattr_default_np(&attributes);
+  rlimit own_stack = {};
+  getrlimit(RLIMIT_STACK, &own_stack);
+  own_stack.rlim_cur = own_stack.rlim_max < kSystemStackBytes ? own_stack.rlim_max : kSystemStackBytes;
+  setrlimit(RLIMIT_STACK, &own_stack);
 }
 
 void Run(const Plan& plan, void (*body)()) {
@@ -28,15 +35,20 @@ void Run(const Plan& plan, void (*body)()) {
   state.simulated = !plan.real;
   state.thread_count = state.live_count = 0;
   state.census = Census();
-  state.steps = state.observations = 0;
-  state.spins_for_ever = false;
-  ++state.epoch;
+  state.steps = state.switches = state.observations = 0;
   Record& record = *state.record;
   record.patience = kPatience;
   record.time = 0;
-  record.last_thread = record.event_count = record.departure_count = 0;
+  record.found_wait_loop = false;
+  record.fault = Fault::kNone;
+  record.last_thread = record.state_count = record.event_count = record.departure_count = 0;
+  ResetBudget();
   ResetClock();
   ResetStrategy();
+  // As in a new process.
+  std::srand(1);
+  unsigned short zeros[3] = {};
+  seed48(zeros);
 
   Thread& first = AddThread();
   first.name = "check";

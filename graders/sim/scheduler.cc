@@ -2,14 +2,15 @@
 //
 // Fairness has three parts. A thread that yields or runs a long time gives way. A thread that keeps
 // losing a lock gets it next. And a thread that has taken many steps, with nothing to show for them
-// that a check could see, is spinning: it runs only when no other can. It may be at long work, so
-// unless it watches the clock, it holds time back until the run's benefit of the doubt is used up.
+// that a check could see, runs only when no other can; see progress.h.
 
 #include "sim/scheduler.h"
 
 #include <climits>
 
+#include "sim/budget.h"
 #include "sim/clock.h"
+#include "sim/progress.h"
 #include "sim/strategy.h"
 
 namespace kata::sim {
@@ -22,12 +23,9 @@ namespace {
 constexpr int kQuantum = 64;   // Steps in a row before a thread gives way.
 constexpr int kHeavyStep = 8;  // A yield or a look at the clock counts as so many.
 constexpr int kMaxOvertaken = 8;
-constexpr std::int64_t kDoubt = 20'000;
-constexpr std::int64_t kDoubtAlone = 1'000'000;  // As in a constructor that fills a ring buffer.
 
 Thread* candidates[kMaxLiveThreads];
-std::int64_t streak;      // Steps of the running thread since a switch or an observation.
-std::int64_t spin_steps;  // Steps of spinning threads since any other thread ran or time moved.
+std::int64_t streak;  // Steps of the running thread since a switch or an observation.
 
 bool Due(const Thread& thread) { return thread.wait.deadline <= VirtualNow(); }
 bool AwaitsWake(const Thread& thread) {
@@ -41,60 +39,41 @@ bool Enabled(const Thread& thread) {
   return !wait.needs_wake && Due(thread);
 }
 
-void Charge(Thread& thread, int steps) {
-  if (thread.epoch != state.epoch) {
-    thread.epoch = state.epoch;
-    thread.idle_steps = 0;
-    thread.reads_clock = false;
-  }
-  thread.idle_steps += steps;
-  streak += steps;
-  spin_steps = Spinning(thread) ? spin_steps + steps : 0;
-}
-
-// Fills `candidates` with the enabled threads of the highest rank, and says whether they all spin.
-int FindCandidates(bool& spinning) {
+// Fills `candidates` with the enabled threads of the highest rank, and says what they are doing.
+int FindCandidates(Activity& activity) {
   int count = 0;
   int best = 0;
+  activity = Activity::kBusyWaiting;
   for (int i = 0; i < state.live_count; ++i) {
     Thread& thread = *state.live[i];
     const bool enabled = Enabled(thread);
     if (thread.was_enabled && !enabled) ++thread.overtaken;
     thread.was_enabled = enabled;
     if (!enabled) continue;
-    const int rank = (Spinning(thread) ? 0 : 2) + (thread.overtaken >= kMaxOvertaken ? 1 : 0);
+    const Activity own = ActivityOf(thread);
+    const bool starved = own == Activity::kWorking && thread.overtaken >= kMaxOvertaken;
+    const int rank = static_cast<int>(own) + (starved ? 1 : 0);
     if (rank > best) {
       best = rank;
+      activity = own;
       count = 0;
     }
     if (rank == best) candidates[count++] = &thread;
   }
-  spinning = best < 2;
   return count;
 }
 
 // Nobody has anything to do at this instant: end a Settle(), or else move the clock.
 void Quiesce(bool spinners) {
-  spin_steps = 0;
   BeginPhase();
   for (int i = 0; i < state.live_count; ++i) {
     if (state.live[i]->wait.settling) {
       state.live[i]->wait.settling = false;
-      ++state.epoch;
+      NoteEvent();
       return;
     }
   }
   AdvanceClock(spinners);
-}
-
-// Whether only time or the check can get the spinners in `candidates` any further.
-bool SpinIsEndless(int count) {
-  // Each spinner gets a quantum more: one may hold a lock that a working thread needs.
-  if (spin_steps <= std::int64_t{kQuantum} * state.live_count) return false;
-  if (spin_steps > (state.live_count == 1 ? kDoubtAlone : kDoubt)) state.spins_for_ever = true;
-  bool endless = state.spins_for_ever;
-  for (int i = 0; i < count && !endless; ++i) endless = candidates[i]->reads_clock;
-  return endless;
 }
 
 void MaybeWakeSpuriously() {
@@ -110,13 +89,15 @@ void MaybeWakeSpuriously() {
 Thread& PickNext() {
   MaybeWakeSpuriously();
   for (;;) {
-    bool spinning = false;
-    const int count = FindCandidates(spinning);
-    if (count == 0 || (spinning && SpinIsEndless(count))) {
+    Activity activity = {};
+    const int count = FindCandidates(activity);
+    if (activity == Activity::kBusyWaiting) {
       Quiesce(count > 0);
       continue;
     }
-    const bool tired = streak >= kQuantum;
+    // A spinning thread goes on alone, which is the quickest way to the end of its loop or trial.
+    const bool spinning = activity != Activity::kWorking;
+    const bool tired = !spinning && streak >= kQuantum;
     Thread& next = ChooseNext(candidates, count, tired, spinning);
     if (&next != self || tired) streak = 0;
     next.last_run = ++state.steps;
@@ -127,27 +108,29 @@ Thread& PickNext() {
 }
 
 void HandOver(Thread& next) {
+  ++state.switches;
   state.record->last_thread = next.id;
   __atomic_store_n(&next.turn, 1, __ATOMIC_RELEASE);
   FutexWake(&next.turn);
 }
 
+void Charge(int weight) {
+  self->progress.idle_steps += weight;
+  streak += weight;
+}
+
 void CountStep() {
+  Charge(1);
+  NoteStep();
   ++self->steps;
   self->blocks = 0;
-  if (self->name == nullptr) ++state.census.steps;
+  if (self->name == nullptr || self->call != nullptr) ++state.census.steps;
   __atomic_store_n(&state.record->steps, state.record->steps + 1, __ATOMIC_RELAXED);
 }
 
 }  // namespace
 
 bool LockIsFree(int word, bool shared) { return shared ? word <= 0 : word == 0; }
-
-// The more that the check has asked for, the more steps the solution may need to get through it.
-bool Spinning(const Thread& thread) {
-  return thread.epoch == state.epoch &&
-         thread.idle_steps > 200 + 4 * (state.observations + state.thread_count);
-}
 
 void AwaitTurn() {
   while (__atomic_exchange_n(&self->turn, 0, __ATOMIC_ACQUIRE) == 0) FutexWait(&self->turn, 0);
@@ -166,7 +149,6 @@ Op Block(const Wait& wait) {
   me.blocked = wait.what != nullptr && (wait.needs_wake || !Enabled(me));
   if (me.blocked) Trace(Op::kBlock, wait.what, wait.joins);
   CountStep();
-  Charge(me, 1);
   if (Thread& next = PickNext(); &next != &me) {
     HandOver(next);
     AwaitTurn();
@@ -177,6 +159,7 @@ Op Block(const Wait& wait) {
   } else if (wait.lock != nullptr && !LockIsFree(*wait.lock, wait.shared)) {
     result = Op::kTimeout;
   }
+  if (result == Op::kTimeout) ++me.polls;
   if (me.blocked) Trace(result, wait.what);
   me.wait = Wait();
   return result;
@@ -188,12 +171,6 @@ void Retire() {
   if (!self->spared) next.bury = self;
   self = nullptr;
   HandOver(next);
-}
-
-void WakeThread(Thread& thread) {
-  if (!AwaitsWake(thread)) return;
-  // A timer that is due may have beaten the notification, though its thread has yet to run.
-  thread.woken_by = Due(thread) && ChooseTimedOutFirst(thread) ? Op::kTimeout : Op::kWake;
 }
 
 int Wake(const void* object, int count) {
@@ -211,8 +188,9 @@ int Wake(const void* object, int count) {
     }
     for (int i = 0; i < waiters; ++i) {
       Thread& thread = *candidates[i];
-      WakeThread(thread);
-      if (thread.woken_by != Op::kWake) continue;
+      // A timer that is due may have beaten the notification, though its thread has yet to run.
+      thread.woken_by = Due(thread) && ChooseTimedOutFirst(thread) ? Op::kTimeout : Op::kWake;
+      if (thread.woken_by == Op::kTimeout && !thread.wait.absorbs) continue;
       ++woken;
       if (!thread.wait.by_driver && thread.wait.joins < 0) Trace(Op::kNotify, nullptr, thread.id);
     }
@@ -225,30 +203,36 @@ void Step(const void* object) {
 }
 
 void Yield() {
-  // A known spinner keeps its quantum, since switching at every yield would only cost time.
-  if (!Spinning(*self) && YieldGivesWay()) streak = kQuantum;
-  Charge(*self, kHeavyStep);
+  if (YieldGivesWay()) streak = kQuantum;
+  Charge(kHeavyStep);
   Step(nullptr);
 }
 
+// Only a loop needs a scheduling point here. A library may read the clock under a lock of its own.
 void NoteClockRead() {
-  Charge(*self, kHeavyStep);
-  self->reads_clock = true;
+  Charge(kHeavyStep);
+  self->progress.reads_clock = true;
   self->blocks = 0;
-  if (streak >= kQuantum) Step(nullptr);
+  if (Spinning(*self)) Step(nullptr);
 }
 
 void Observe(Op op, const char* text) {
   if (self == nullptr) return;
   __atomic_fetch_add(&state.record->progress, 1, __ATOMIC_RELAXED);
-  if (!state.simulated) return;
-  if (++state.observations > kMaxObservations) {
-    Fail(Fault::kLimit, "the check never ends: tasks or calls go on and on without limit");
+  if (state.simulated) {
+    if (op == Op::kNote) {
+      if (++state.observations > kMaxObservations) {
+        Fail(Fault::kLimit, "the check never ends: tasks go on and on without limit");
+      }
+      NoteEvent();
+    } else if (!NoteCall()) {
+      return;
+    }
+    streak = 0;
+    NoteObservation();
+    if (text != nullptr) Trace(op, text);
   }
-  ++state.epoch;
-  streak = 0;
-  NoteProgress();
-  if (text != nullptr) Trace(op, text);
+  EnforceBudget();
 }
 
 bool Park(const int* word, int expected, Wait wait) {

@@ -17,7 +17,9 @@ inline constexpr int kMaxLiveThreads = 512;
 inline constexpr int kMaxThreads = 5'000;
 inline constexpr std::int64_t kMaxObservations = 400'000;
 inline constexpr std::int64_t kMaxBlocksWithoutSync = 30'000'000;
-inline constexpr std::uintptr_t kMaxStackBytes = std::uintptr_t{1} << 20;
+inline constexpr std::uintptr_t kMaxStackBytes = std::uintptr_t{8} << 20;  // As Linux gives by default.
+// The sanitizer's state lives on each stack too.
+inline constexpr std::uintptr_t kSystemStackBytes = kMaxStackBytes + (2 << 20);
 inline constexpr Nanos kPatience = 5 * kSecond;
 inline constexpr int kHaste = 8;  // Divides those that are slow to reach; see Record::hurried.
 
@@ -30,9 +32,23 @@ struct Wait {
   bool shared = false;           // To read, that is.
   Nanos deadline = kNever;       // Ends the wait for a wake-up, or else the wait for the lock.
   bool spurious = false;         // It may be woken for no reason.
+  bool absorbs = false;          // It may time out and still use up a wake-up.
   bool by_driver = false;        // Its deadline is a timer of the check, not of the solution.
   bool settling = false;         // It waits until nobody else can run.
   int joins = -1;
+};
+
+// What progress.cc keeps for a thread.
+struct Progress {
+  std::int64_t idle_steps;  // Since the last event, weighted.
+  bool reads_clock;         // Likewise.
+  bool ran_a_block;         // Since its last step.
+  bool ran_unlisted;        // Likewise.
+  bool in_wait_loop;        // At its last step.
+  int trial_steps;
+  int listing_steps;  // Still to go.
+  int waiting_steps;  // In a wait loop, since `changes_seen`.
+  std::int64_t changes_seen;
 };
 
 struct Thread {
@@ -67,11 +83,11 @@ struct Thread {
   std::int64_t waiting_since;
   bool was_enabled;
   int overtaken;  // Times in a row that another thread took the lock that was free for this one.
-  std::int64_t epoch;
-  std::int64_t idle_steps;  // Within that epoch.
-  bool reads_clock;         // Likewise.
+  Progress progress;
+  int polls;  // Timers of its own that have fired since the last observation.
   std::uint64_t priority;
 
+  std::uintptr_t extra_stack;  // What it asked for beyond the usual size.
   std::uintptr_t stack_floor;
   std::int64_t blocks;  // Since its last synchronisation.
   bool fenced;
@@ -86,7 +102,6 @@ struct State {
   bool simulated;
   int cores;
   bool unlock_is_step;
-  bool spins_for_ever;  // A loop in this run has outlasted the benefit of the doubt.
 
   int registry_lock;  // Guards the threads and the census on real threads.
   Thread threads[kMaxThreads];
@@ -96,8 +111,8 @@ struct State {
   Census census;
 
   std::int64_t steps;
+  std::int64_t switches;
   std::int64_t observations;
-  std::int64_t epoch;  // Changes with each observation and each timer: there may be work again.
 };
 extern State state;
 
@@ -112,7 +127,6 @@ Op Block(const Wait& wait);
 
 // Wakes up to `count` of the threads that wait on `object`, and returns how many.
 int Wake(const void* object, int count);
-void WakeThread(Thread& thread);
 
 // Takes this thread out of the schedule for good.
 void Retire();
@@ -121,7 +135,6 @@ void AwaitTurn();
 
 void Yield();
 void NoteClockRead();
-bool Spinning(const Thread& thread);
 bool LockIsFree(int word, bool shared);
 
 void Trace(Op op, const char* text = nullptr, int other = -1);

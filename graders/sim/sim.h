@@ -24,6 +24,7 @@ struct Plan {
   bool traced = false;
   const Departure* script = nullptr;
   int script_size = 0;
+  WaitLoops* loops = nullptr;  // Required. The run adds to them.
 };
 
 // Before a series of runs. `end` is called after a failure is recorded, and must not
@@ -41,6 +42,14 @@ void Run(const Plan& plan, void (*body)());
 bool ThreadsAsleep(int pid);
 
 // ---- For the code that drives a run ----
+
+// The end of the module's program, and the start of a new one: its statics, and this thread's
+// thread_local objects, are destroyed and made afresh. No other thread may be alive.
+void FinishModule();
+void RestartModule();
+
+// From here on, the run ends with Fault::kOverBudget and this message if it costs too much.
+void StartBudget(const char* subject);
 
 bool Simulated();
 Nanos Now();
@@ -60,7 +69,7 @@ const char* SetCall(const char* name);
 // A scheduling point before an operation on `object`.
 void Step(const void* object);
 
-// Reports an event that the driver can see. Threads that run on without one are spinning.
+// Reports an event that the driver can see. Threads that run on without one may be busy-waiting.
 void Observe(Op op, const char* text);
 bool Traced();
 
@@ -68,7 +77,7 @@ bool Traced();
 bool WaitWhile(const int* word, int expected, Nanos deadline, const char* what);
 void WakeAll(const int* word);
 
-// Returns when every other thread is blocked or spinning.
+// Returns when every other thread is blocked or busy-waiting.
 void Settle();
 
 // Tell ThreadSanitizer that what came before a Release happens before what follows an Acquire.
@@ -81,7 +90,7 @@ struct Census {
   int alive;
   int peak_alive;
   int unjoined;
-  std::int64_t steps;  // Their scheduling points.
+  std::int64_t steps;  // Their scheduling points, and those of any thread inside a call.
   std::int64_t work;   // Basic blocks and words moved in the module, on any thread.
 };
 Census TakeCensus();

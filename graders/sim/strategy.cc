@@ -10,6 +10,8 @@
 
 #include <cstdint>
 
+#include "sim/progress.h"
+
 namespace kata::sim {
 namespace {
 
@@ -37,6 +39,10 @@ constexpr std::uint64_t kLowPriority = std::uint64_t{1} << 62;
 // Few, since a right solution may start its timeout afresh after each.
 constexpr int kMaxSpurious = 2;
 
+// A weak compare-and-swap fails spuriously one time in so many, in half of the schedules. That is
+// as on ARM, though far more often.
+constexpr int kExchangeOdds = 4;
+
 Random choices;
 Random picks;
 Random entropy;
@@ -45,6 +51,7 @@ int switch_odds;    // kRandom: one pick in so many is free; the rest stay on th
 int spurious_odds;  // One step in so many.
 int spurious_left;
 bool spurious_stopped;
+bool exchanges_fail;
 std::uint64_t demoted;
 int contested;  // Steps with a choice, within the horizon.
 int horizon;
@@ -114,6 +121,13 @@ Thread* Decide(Departure::Kind kind, Thread* const* threads, int count, Thread* 
   return chosen;
 }
 
+// Whether something out of the ordinary happens to `thread`, which the seed does one time in `odds`.
+bool Happens(Departure::Kind kind, const Thread& thread, int odds) {
+  Thread* const only = &state.threads[thread.id];
+  Thread* chosen = !state.plan.calm && choices.Below(odds) == 0 ? only : nullptr;
+  return Decide(kind, &only, 1, chosen, nullptr) != nullptr;
+}
+
 }  // namespace
 
 void ResetStrategy() {
@@ -127,6 +141,7 @@ void ResetStrategy() {
   // Only a try-lock can tell whether a thread stopped just before its unlock.
   state.unlock_is_step = choices.Below(4) == 0;
   spurious_stopped = false;
+  exchanges_fail = state.plan.seed / 3 % 2 == 0;
   demoted = kLowPriority;
   DrawChangePoints();
 }
@@ -175,9 +190,12 @@ Thread& ChooseWaiter(Thread** threads, int count) {
 }
 
 bool ChooseTimedOutFirst(const Thread& thread) {
-  Thread* const only = &state.threads[thread.id];
-  Thread* chosen = !state.plan.calm && choices.Below(2) == 0 ? only : nullptr;
-  return Decide(Departure::kTimedOutFirst, &only, 1, chosen, nullptr) != nullptr;
+  return Happens(Departure::kTimedOutFirst, thread, 2);
+}
+
+bool ChooseExchangeFails() {
+  return exchanges_fail && !Spinning(*self) &&
+         Happens(Departure::kExchangeFails, *self, kExchangeOdds);
 }
 
 bool SpuriousWakeupPossible() {

@@ -20,6 +20,7 @@ void GivePriority(Thread& thread);
 Thread& ChooseNext(Thread** threads, int count, bool tired, bool spinning);
 Thread& ChooseWaiter(Thread** threads, int count);
 bool ChooseTimedOutFirst(const Thread& thread);
+bool ChooseExchangeFails();
 bool YieldGivesWay();
 std::uint64_t Entropy();
 bool SpuriousWakeupPossible();

@@ -5,24 +5,37 @@
 
 #include <climits>
 
+#include "sim/module.h"
 #include "sim/platform.h"
 
 namespace kata::sim {
 namespace {
 
-// Whether this thread's copy of a module's thread_local variables differs from a new thread's. One
-// with a destructor always does, since the flag that says it was constructed is among them.
-bool Changed(const dl_phdr_info& module) {
-  const auto* block = static_cast<const char*>(module.dlpi_tls_data);
-  for (int i = 0; i < module.dlpi_phnum; ++i) {
-    const auto& segment = module.dlpi_phdr[i];
-    if (segment.p_type != PT_TLS) continue;
-    const auto* image = reinterpret_cast<const char*>(module.dlpi_addr + segment.p_vaddr);
-    for (std::size_t at = 0; at < segment.p_memsz; ++at) {
-      if (block[at] != (at < segment.p_filesz ? image[at] : 0)) return true;
+// This thread's copy of the module's thread_local variables, and what a new thread's holds.
+struct Locals {
+  char Initial(std::size_t at) const { return at < image_size ? image[at] : '\0'; }
+
+  char* bytes = nullptr;
+  std::size_t size = 0;  // Zero if the thread has used none.
+  const char* image = nullptr;
+  std::size_t image_size = 0;
+};
+
+Locals FindLocals() {
+  const auto look = [](dl_phdr_info* module, std::size_t /*size*/, void* locals) {
+    if (module->dlpi_addr != tested.base) return 0;
+    for (int i = 0; i < module->dlpi_phnum && module->dlpi_tls_data != nullptr; ++i) {
+      const auto& segment = module->dlpi_phdr[i];
+      if (segment.p_type != PT_TLS) continue;
+      *static_cast<Locals*>(locals) = {static_cast<char*>(module->dlpi_tls_data), segment.p_memsz,
+                                     reinterpret_cast<const char*>(tested.base + segment.p_vaddr),
+                                     segment.p_filesz};
     }
-  }
-  return false;
+    return 1;
+  };
+  Locals locals;
+  KATA_LIBC(dl_iterate_phdr)(look, &locals);
+  return locals;
 }
 
 }  // namespace
@@ -35,11 +48,19 @@ int CountKeysInUse() {
   return count;
 }
 
+// One with a destructor always has changed, since the flag that says it was constructed is among
+// them.
 bool ThreadLocalsChanged() {
-  const auto look = [](dl_phdr_info* module, std::size_t /*size*/, void* /*argument*/) -> int {
-    return module->dlpi_tls_data != nullptr && InModule(module->dlpi_phdr) && Changed(*module);
-  };
-  return KATA_LIBC(dl_iterate_phdr)(look, nullptr) != 0;
+  const Locals locals = FindLocals();
+  for (std::size_t at = 0; at < locals.size; ++at) {
+    if (locals.bytes[at] != locals.Initial(at)) return true;
+  }
+  return false;
+}
+
+void ResetThreadLocals() {
+  const Locals locals = FindLocals();
+  for (std::size_t at = 0; at < locals.size; ++at) locals.bytes[at] = locals.Initial(at);
 }
 
 }  // namespace kata::sim

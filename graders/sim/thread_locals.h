@@ -11,6 +11,9 @@ int CountKeysInUse();
 // Whether it has changed a thread_local variable of the module under test.
 bool ThreadLocalsChanged();
 
+// Puts those variables back as a new thread has them, and runs no destructor.
+void ResetThreadLocals();
+
 }  // namespace kata::sim
 
 #endif  // GRADERS_SIM_THREAD_LOCALS_H_

@@ -13,6 +13,7 @@
 #include <climits>
 #include <cstdint>
 
+#include "sim/budget.h"
 #include "sim/scheduler.h"
 #include "sim/strategy.h"
 #include "sim/thread_locals.h"
@@ -29,6 +30,10 @@ struct Spare {
 Spare spares[kMaxSpares];  // By id.
 
 pthread_key_t exit_key;
+
+bool MayBeSpare(const Thread& thread) {
+  return state.simulated && thread.id < kMaxSpares && thread.extra_stack == 0;
+}
 
 void RemoveFromLive(Thread& thread) {
   const RawLock lock(state.registry_lock);
@@ -76,11 +81,10 @@ void* ThreadMain(void* argument) {
   pthread_setspecific(exit_key, &thread);
   const int keys = CountKeysInUse();
   for (;;) {
-    thread.stack_floor =
-        reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) - kMaxStackBytes;
+    thread.stack_floor = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) -
+                         kMaxStackBytes - thread.extra_stack;
     thread.result = thread.function(thread.argument);
-    thread.spared = state.simulated && thread.id < kMaxSpares && CountKeysInUse() == keys &&
-                    !ThreadLocalsChanged();
+    thread.spared = MayBeSpare(thread) && CountKeysInUse() == keys && !ThreadLocalsChanged();
     if (!thread.spared) return thread.result;
     spares[thread.id] = {thread.handle, thread.tid};
     Release(&thread.result);
@@ -93,14 +97,19 @@ void* ThreadMain(void* argument) {
 
 // Under simulation the system's thread stays joinable, and is detached only once it really ends.
 void Launch(Thread& thread, const pthread_attr_t* attributes) {
-  if (state.simulated && thread.id < kMaxSpares && spares[thread.id].tid != 0) {
+  if (MayBeSpare(thread) && spares[thread.id].tid != 0) {
     thread.handle = spares[thread.id].handle;
     thread.tid = spares[thread.id].tid;
     spares[thread.id].tid = 0;
     Release(&thread.function);
-  } else if (KATA_NEXT(pthread_create)(&thread.handle, state.simulated ? nullptr : attributes,
-                                       ThreadMain, &thread) != 0) {
-    Fail(Fault::kLimit, "the system refused to start another thread; see `ulimit -u`");
+    return;
+  }
+  pthread_attr_t own;
+  pthread_attr_init(&own);
+  pthread_attr_setstacksize(&own, kSystemStackBytes + thread.extra_stack);
+  if (KATA_NEXT(pthread_create)(&thread.handle, state.simulated ? &own : attributes, ThreadMain,
+                                &thread) != 0) {
+    Fail(Fault::kRefused, "the system refused to start another thread");
   }
 }
 
@@ -121,6 +130,7 @@ Thread* Reclaim(pthread_t handle) {
 }  // namespace
 
 Thread& AddThread() {
+  EnforceBudget();
   Thread* thread = nullptr;
   {
     const Unwatched unwatched;
@@ -163,9 +173,14 @@ int pthread_create(pthread_t* handle, const pthread_attr_t* attributes, void* (*
   if (thread.id < Record::kMaxNames) state.record->names[thread.id].Set(thread.name);
   if (thread.name == nullptr) CaptureStack(thread.started);
   int detach_state = PTHREAD_CREATE_JOINABLE;
-  if (attributes != nullptr) pthread_attr_getdetachstate(attributes, &detach_state);
+  std::size_t stack = 0;
+  if (attributes != nullptr) {
+    pthread_attr_getdetachstate(attributes, &detach_state);
+    pthread_attr_getstacksize(attributes, &stack);
+  }
   thread.reclaimed = detach_state == PTHREAD_CREATE_DETACHED;
   thread.detached = thread.reclaimed && state.simulated;
+  if (stack > kMaxStackBytes && stack != kSystemStackBytes) thread.extra_stack = stack - kMaxStackBytes;
   Launch(thread, attributes);
   *handle = thread.handle;
   Trace(Op::kSpawn, nullptr, thread.id);

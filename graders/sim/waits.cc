@@ -11,6 +11,7 @@
 #include <cstdarg>
 
 #include "sim/clock.h"
+#include "sim/module.h"
 #include "sim/scheduler.h"
 
 namespace kata::sim {
@@ -40,7 +41,9 @@ long Futex(const int* word, int operation, int value, const timespec* time) {
   // The wake-up is not a scheduling point. Whether libstdc++ makes the call at all depends on a
   // hash of addresses, and the atomic operation just before it is a point already.
   if (command == FUTEX_WAKE || command == FUTEX_WAKE_BITSET) return Wake(word, value);
-  if (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET) return Error(ENOSYS);
+  if (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET) {
+    Fail(Fault::kUnsupported, "uses a futex operation other than wait and wake");
+  }
   const clockid_t clock =
       (operation & FUTEX_CLOCK_REALTIME) != 0 ? CLOCK_REALTIME : CLOCK_MONOTONIC;
   const Nanos deadline = command == FUTEX_WAIT && time != nullptr
@@ -63,6 +66,39 @@ struct Barrier {
 }  // namespace
 
 extern "C" {
+
+// std::counting_semaphore, on real threads too; see include/c++/semaphore.
+void KataSimRelease(int* count, long update, long max) noexcept {
+  KATA_ENTER();
+  Step(count);
+  NoteUse(count);
+  Release(count);
+  const int before = __atomic_fetch_add(count, static_cast<int>(update), __ATOMIC_RELEASE);
+  if (update < 0 || update > max - before) {
+    Fail(Fault::kCrash, update < 0 ? "a semaphore was released by a negative number"
+                                   : "a semaphore was released past its max(), which is undefined");
+  }
+  if (!Simulating()) return FutexWake(count);
+  if (Wake(count, static_cast<int>(update)) == 0) Trace(Op::kUnlock);
+}
+
+bool KataSimAcquire(int* count, long timeout) noexcept {
+  KATA_ENTER();
+  const Wait wait = {.what = "a semaphore", .deadline = AddSaturating(Now(), timeout)};
+  Step(count);
+  for (bool late = timeout == 0;; late = !Park(count, 0, wait)) {
+    NoteUse(count);
+    for (int seen = __atomic_load_n(count, __ATOMIC_RELAXED); seen > 0;) {
+      if (__atomic_compare_exchange_n(count, &seen, seen - 1, false, __ATOMIC_ACQUIRE,
+                                      __ATOMIC_RELAXED)) {
+        Acquire(count);
+        Trace(Op::kLock);
+        return true;
+      }
+    }
+    if (late) return false;
+  }
+}
 
 int sem_wait(sem_t* semaphore) {
   KATA_ENTER();
@@ -138,6 +174,11 @@ long syscall(long number, ...) noexcept {
   if (number == SYS_futex && Simulating()) {
     return Futex(reinterpret_cast<const int*>(a[0]), static_cast<int>(a[1]), static_cast<int>(a[2]),
                  reinterpret_cast<const timespec*>(a[3]));
+  }
+  // Of the others, only these are known neither to wait nor to lead to a wait.
+  if (Simulating() && InModule(__builtin_return_address(0)) && number != SYS_gettid &&
+      number != SYS_getpid && number != SYS_getcpu && number != SYS_membarrier) {
+    Fail(Fault::kUnsupported, "makes a raw system call");
   }
   return KATA_NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
 }

@@ -182,11 +182,11 @@ KATA_CHECK(W2, kRequired, OrderSurvivesAQueueThatGrowsAsItDrains, .calm = true) 
   Counter finished("tasks finished");
   std::function<void()> submit_next;
   Subject<Pool> pool(1);
+  StartBudget("2,000 tasks");
   submit_next = [&] {
     Accept(*pool, [&, number = submitted.Add()] {
       TakeTurn(started, number);
-      PassIfTooSlowToDrain();
-      for (int i = 0; i < 2 && submitted.value() < kTasks && BacklogMayGrow(); ++i) submit_next();
+      for (int i = 0; i < 2 && submitted.value() < kTasks; ++i) submit_next();
       finished.Add();
       return absl::OkStatus();
     });
@@ -320,12 +320,10 @@ KATA_CHECK(W3, kRequired, MoreThanTenThousandTasksCanWait, .calm = true) {
   Counter started("tasks started");
   HeldTasks held;
   Subject<Pool> pool(1);
+  StartBudget("a backlog of 16,000 tasks");
   const auto fill = [&](int tasks) {
-    for (; tasks > 0 && BacklogMayGrow(); --tasks) {
-      const absl::Status status = pool->Submit([&started, number = accepted.value() + 1] {
-        PassIfTooSlowToDrain();
-        return Numbered(started, number)();
-      });
+    for (; tasks > 0; --tasks) {
+      const absl::Status status = pool->Submit(Numbered(started, accepted.value() + 1));
       EXPECT_TRUE(status.ok()) << "expected the queue to have no bound, but with "
                                << accepted.value() << " tasks waiting Submit returned "
                                << Describe(status);
@@ -350,7 +348,7 @@ KATA_CHECK(W3, kRequired, MoreThanTenThousandTasksCanWait, .calm = true) {
     EXPECT_GT(accepted.value(), seen)
         << "expected Submit never to wait, but it blocked with " << seen << " tasks waiting";
   }
-  for (int task = 1; task <= accepted.value() && BacklogMayGrow(); ++task) {
+  for (int task = 1; task <= accepted.value(); ++task) {
     EXPECT_TRUE(started.Reaches(task)) << "expected all " << accepted.value() << " queued tasks to "
                                        << "run, but only " << task - 1 << " did";
   }

@@ -227,7 +227,7 @@ std::int64_t WorkPerTask(Pool& pool, int size, std::int64_t limit) {
         << "expected a task to cost about the same in a queue of " << tasks << " as in a short "
         << "one (at most " << limit << " steps), but it cost at least " << spent / tasks;
   };
-  for (; queued < size && (queued == 0 || BacklogMayGrow()); ++queued) {
+  for (; queued < size; ++queued) {
     Accept(pool, [&] {
       measure(queued);
       ran.Add();
@@ -245,6 +245,7 @@ KATA_CHECK(W13, kSenior, ALongQueueCostsNoMorePerTask, .calm = true, .simulated_
   constexpr int kFactor = 3;
   Subject<Pool> pool(1);
   const std::int64_t in_short = WorkPerTask(*pool, 16, std::numeric_limits<std::int64_t>::max());
+  StartBudget("a queue of 4,000 tasks");
   WorkPerTask(*pool, 4000, kFactor * in_short);
   Finish(*pool);
 }

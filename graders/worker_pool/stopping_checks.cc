@@ -188,7 +188,7 @@ KATA_CHECK(W6, kRequired, StopWaitRunsTheBacklogAndAnswersItsWaiters, .schedules
 }
 
 KATA_CHECK(W6, kRequired, StopWaitRunsTheBacklogHoweverLongItTakes, .calm = true) {
-  ExpectRunsTheBacklog(40, OutlastPatience);
+  ExpectRunsTheBacklog(40, LetTimeoutsPass);
 }
 
 // ---- W7 ----

@@ -35,11 +35,11 @@ std::string EndOfInterview(const Kata& kata, std::int64_t taken, std::int64_t le
 // Notes a grade of the user's own file, and returns what there is to say about the round.
 std::string NoteGrade(const Kata& kata, Json::Value& grade) {
   const Json::Value failure = FirstFailure(grade);
-  // One run on real threads says too little.
-  const int level = grade["mode"] != "simulated" || failure["tier"] == "required"
-                        ? Progress::kNothing
-                    : failure.isNull() ? Progress::kSenior
-                                       : Progress::kRequired;
+  // One run on real threads says too little, unless it is the only grade that the file can get.
+  const bool counts = grade["mode"] == "simulated" || grade.isMember("real_because");
+  const int level = !counts || failure["tier"] == "required" ? Progress::kNothing
+                    : KeepsSeniorRules(grade)                ? Progress::kSenior
+                                                             : Progress::kRequired;
   const bool passed = level != Progress::kNothing && grade["verdict"] == "pass";
   Progress before = ReadProgress(kata);
   if (level != Progress::kNothing) {
@@ -83,10 +83,7 @@ std::string NextAfter(const Target& target, const Json::Value& grade, const Grad
   if (target.file == target.kata.Skeleton())
     return Typed("start " + name) + " makes your working copy, or see why with " +
            failure["replay"].asString();
-  if (failure["message"].asString().ends_with("--real") ||
-      failure["message"].asString().find("--real\n") != std::string::npos) {
-    return Typed("grade " + target.Words() + " --real");
-  }
+  if (grade.isMember("real_because")) return "fix that and grade again";
   if (options.real)
     return Typed("grade " + target.Words()) + " searches for a schedule that can be replayed";
   return failure["replay"].asString() +

@@ -17,6 +17,12 @@ bool Fatal(const Json::Value& check) {
   return check["kind"] == "race" || check["kind"] == "crash" || check["kind"] == "deadlock";
 }
 
+// Of several results, the heaviest stands for them all. A check that could not be run says nothing,
+// but one that was cut short takes a pass away.
+int Weight(const Json::Value& check) {
+  return Failed(check) ? 3 : check["cut_short"].asBool() ? 2 : check["result"] == "pass" ? 1 : 0;
+}
+
 bool AnyFailureCounts(const Json::Value& checks, bool senior) {
   for (const Json::Value& check : checks) {
     if (Failed(check) && (senior || Required(check))) return true;
@@ -36,9 +42,11 @@ Json::Value CompileFailure(const std::string& message) {
 }
 
 std::string RerunCommand(const Target& target, const Json::Value& check,
-                         const GradeOptions& options, bool asan) {
-  if (options.real)
-    return Typed("grade " + target.Words() + " --real" + (options.thorough ? " --thorough" : ""));
+                         const GradeOptions& options, bool real, bool asan) {
+  if (real) {
+    return Typed("grade " + target.Words() + (options.real ? " --real" : "") +
+                 (options.thorough ? " --thorough" : ""));
+  }
   return Typed("replay " + target.Words() + " --check " + check["name"].asString() + " --seed " +
                check["seed"].asString() + (asan ? " --asan" : ""));
 }
@@ -67,6 +75,9 @@ void RunRounds(const Target& target, const GradeOptions& options, bool asan, int
     if (report["checks"].empty())
       throw Refusal("the grader ran no check. Next: " + Typed("doctor"));
     grade["rules"] = report["rules"];
+    const bool real = options.real || report.isMember("real_because");
+    if (real) grade["mode"] = "real";
+    if (report.isMember("real_because")) grade["real_because"] = report["real_because"];
     for (Json::ArrayIndex i = 0; i < report["checks"].size(); ++i) {
       Json::Value check = report["checks"][i];
       if (check["kind"] == "compile") {
@@ -74,12 +85,12 @@ void RunRounds(const Target& target, const GradeOptions& options, bool asan, int
         checks.append(CompileFailure(check["message"].asString()));
         return;
       }
-      if (Failed(check)) check["replay"] = RerunCommand(target, check, options, asan);
+      if (Failed(check)) check["replay"] = RerunCommand(target, check, options, real, asan);
       if (Failed(check) && asan) check["asan"] = true;
       grade["schedules"] = grade["schedules"].asInt() + check["schedules"].asInt();
       if (Failed(checks[i]) && checks[i].isMember("name")) continue;
       const int schedules = checks[i]["schedules"].asInt() + check["schedules"].asInt();
-      if (!checks[i].isMember("name") || check["result"] != "skipped") checks[i] = check;
+      if (!checks[i].isMember("name") || Weight(check) >= Weight(checks[i])) checks[i] = check;
       checks[i]["schedules"] = schedules;
     }
   }
@@ -123,10 +134,11 @@ Json::Value Grade(const Target& target, const GradeOptions& options) {
   AddCommonFailures(grade["checks"]);
   grade["verdict"] = AnyFailureCounts(grade["checks"], options.senior) ? "fail" : "pass";
   for (Json::Value& rule : grade["rules"]) {
-    rule["result"] = "skipped";
+    int heaviest = -1;
     for (const Json::Value& check : grade["checks"]) {
-      if (check["rule"] == rule["id"] && !Failed(rule) && check["result"] != "skipped")
-        rule["result"] = check["result"];
+      if (check["rule"] != rule["id"] || Weight(check) <= heaviest) continue;
+      heaviest = Weight(check);
+      rule["result"] = check["result"];
     }
   }
   return grade;
@@ -145,6 +157,13 @@ Json::Value FirstFailure(const Json::Value& grade) {
     if (!first.isNull()) break;
   }
   return first;
+}
+
+bool KeepsSeniorRules(const Json::Value& grade) {
+  for (const Json::Value& rule : grade["rules"]) {
+    if (!Required(rule) && rule["result"] != "pass") return false;
+  }
+  return true;
 }
 
 std::string BrokenRule(const Json::Value& check) {

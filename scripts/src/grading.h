@@ -28,6 +28,9 @@ Json::Value Grade(const Target& target, const GradeOptions& options);
 // schedule.
 Json::Value FirstFailure(const Json::Value& grade);
 
+// A rule that was skipped is not known to be kept.
+bool KeepsSeniorRules(const Json::Value& grade);
+
 // The rule that a failure is best explained by: a race, crash or deadlock breaks C1, whichever
 // check comes upon it.
 std::string BrokenRule(const Json::Value& check);

@@ -24,10 +24,17 @@ std::vector<std::string> ReplayArguments(const Json::Value& wanted) {
           "--seed=" + wanted["seed"].asString()};
 }
 
+void RefuseIfReal(const Target& target, const Json::Value& report) {
+  if (!report.isMember("real_because")) return;
+  throw Refusal("there is no schedule to replay, because " + report["real_because"].asString() +
+                ". Next: " + Typed("grade " + target.Words()));
+}
+
 // Of the checks that `name` stands for (a check, a rule, or any if it is empty), the first that
 // fails in a default grade, or else the first.
 Json::Value FindCheck(const Target& target, const std::string& name) {
   Json::Value grade = Grade(target, {});
+  RefuseIfReal(target, grade);
   Json::Value named = Json::arrayValue;
   std::string names;
   for (const Json::Value& check : grade["checks"]) {
@@ -128,7 +135,9 @@ int ReplayVerb(const Arguments& arguments) {
   const auto replay = [&] {
     std::vector<std::string> call = ReplayArguments(wanted);
     if (arguments.Has("full")) call.emplace_back("--full");
-    return module.Report(call, true);
+    Json::Value report = module.Report(call, true);
+    RefuseIfReal(target, report);
+    return report;
   };
   Json::Value report =
       wanted.isMember("seed") && wanted.isMember("name") ? replay() : Json::Value();

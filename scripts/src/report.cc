@@ -30,8 +30,10 @@ std::string RuleLines(const Json::Value& rule, const Json::Value& grade, bool co
     std::string below;
     if (check["result"] == "fail") {
       below = check["kind"].asString() + ": " + check["replay"].asString();
-    } else if (result == "skipped" || (result == "pass" && message.starts_with("the machine"))) {
-      below = (result == "pass" ? "one check was skipped: " : "") + message;
+    } else if (result == "skipped") {
+      below = "skipped: " + message;
+    } else if (result == "pass" && message.starts_with("the machine")) {
+      below = "one check was skipped: " + message;
     }
     if (!below.empty()) return text + "            " + Paint(Ink::kDim, Harmless(below)) + "\n";
   }
@@ -48,16 +50,16 @@ std::string Verdict(const Json::Value& grade) {
   }
   for (const Json::Value& check : grade["checks"]) skipped += check["result"] == "skipped" ? 1 : 0;
   const int schedules = grade["schedules"].asInt();
-  const std::string runs = grade["mode"] == "real"
-                               ? Counted(schedules, "run") + " on real threads, " +
-                                     Counted(skipped, "check") + " skipped"
-                               : Counted(schedules, "schedule");
+  const bool real = grade["mode"] == "real";
+  const std::string runs =
+      (real ? Counted(schedules, "run") + " on real threads" : Counted(schedules, "schedule")) +
+      (skipped > 0 ? ", " + Counted(skipped, "check") + " skipped" : "");
   if (grade["verdict"] == "fail") {
     return Paint(Ink::kRed, "FAILED") +
            (broken.empty() ? ": nothing was run." : ":" + broken + " (" + runs + ").");
   }
-  if (senior.empty()) return Paint(Ink::kGreen, "PASSED") + ", senior rules too (" + runs + ").";
-  return Paint(Ink::kGreen, "PASSED") + " (" + runs + "). Senior rules not kept:" + senior + ".";
+  return Paint(Ink::kGreen, "PASSED") + (KeepsSeniorRules(grade) ? ", senior rules too" : "") +
+         " (" + runs + ")." + (senior.empty() ? "" : " Senior rules not kept:" + senior + ".");
 }
 
 }  // namespace
@@ -104,7 +106,13 @@ std::string DescribeGrade(const Json::Value& grade) {
   }
   if (grade["verdict"] == "fail")
     text += "\n" + DescribeFailure(FirstFailure(grade), grade["rules"]);
-  return text + "\n" + Verdict(grade) + "\n";
+  text += "\n" + Verdict(grade) + "\n";
+  if (grade.isMember("real_because")) {
+    text += Wrap("It ran on real threads because " + grade["real_because"].asString() +
+                     ". That is no fault, but it checks less: each check sees one interleaving, and "
+                     "those that need the exact clock are skipped.", "");
+  }
+  return text;
 }
 
 }  // namespace kata::cli

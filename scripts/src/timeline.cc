@@ -26,6 +26,7 @@ std::string Effect(const Json::Value& event, const std::vector<std::string>& thr
   if (op == "load" && !text.empty()) return "reads " + text;
   if (op == "timeout") return text == "the end of a sleep" ? "wakes" : "times out";
   if (op == "spurious") return "wakes spuriously";
+  if (op == "exchange fails") return "fails spuriously";
   if (op == "wake") return text == "a mutex" ? "gets the lock" : "wakes";
   if (op != "block") return "";
   if (text == "the end of a sleep") return "sleeps";

@@ -1,0 +1,42 @@
+#include "sim/budget.h"
+
+#include "sim/scheduler.h"
+
+namespace kata::sim {
+namespace {
+
+// In basic blocks: about a second of processor time. The docs state these.
+constexpr std::int64_t kBudget = 80'000'000;
+constexpr std::int64_t kStepCost = 20;
+constexpr std::int64_t kSwitchCost = 300;
+constexpr std::int64_t kThreadCost = kBudget / 300;  // It runs out before kMaxLiveThreads.
+
+// Real threads have no count of blocks or steps, but their time is real.
+constexpr Nanos kRealBudget = 3 * kSecond;
+
+const char* budget_subject;
+std::int64_t cost_before;
+
+std::int64_t Cost() {
+  const Census census = TakeCensus();
+  const std::int64_t running =
+      state.simulated ? census.work + kStepCost * state.steps + kSwitchCost * state.switches
+                      : Now() / (kRealBudget / kBudget);
+  return running + kThreadCost * census.started;
+}
+
+}  // namespace
+
+void ResetBudget() { budget_subject = nullptr; }
+
+void StartBudget(const char* subject) {
+  cost_before = Cost();
+  __atomic_store_n(&budget_subject, subject, __ATOMIC_RELEASE);
+}
+
+void EnforceBudget() {
+  const char* subject = __atomic_load_n(&budget_subject, __ATOMIC_ACQUIRE);
+  if (subject != nullptr && Cost() - cost_before > kBudget) Fail(Fault::kOverBudget, subject);
+}
+
+}  // namespace kata::sim

@@ -1,0 +1,96 @@
+#include "sim/progress.h"
+
+namespace kata::sim {
+namespace {
+
+// More than ordinary code takes between two events.
+constexpr int kStepsBeforeSpinning = 200;
+
+// The length of a trial; see WaitLoops::patient. The docs state the second.
+constexpr int kQuickTrial = 30'000;
+constexpr int kPatientTrial = 2'000'000;
+
+// Blocks are listed for so many steps, enough for a branch that is taken every 1,024th time.
+constexpr int kListingSteps = 4'096;
+
+// At least a few rounds of any likely wait loop.
+constexpr int kStepsToLookAgain = 64;
+
+// Counts the steps outside wait loops, and the moves of time. Each may end a wait.
+std::int64_t changes;
+
+int TrialLength() { return state.plan.loops->patient ? kPatientTrial : kQuickTrial; }
+
+void Renew(Thread& thread) {
+  thread.progress.idle_steps = 0;
+  thread.progress.reads_clock = false;
+}
+
+}  // namespace
+
+Activity ActivityOf(const Thread& thread) {
+  const Progress& progress = thread.progress;
+  if (progress.idle_steps <= kStepsBeforeSpinning) return Activity::kWorking;
+  const int looked = progress.changes_seen == changes ? progress.waiting_steps : 0;
+  return looked >= kStepsToLookAgain       ? Activity::kBusyWaiting
+         : looked >= kStepsToLookAgain / 2 ? Activity::kNearlyDone
+                                           : Activity::kSpinning;
+}
+
+void NoteBlock(std::uintptr_t offset) {
+  Progress& progress = self->progress;
+  WaitLoops& loops = *state.plan.loops;
+  // The calls that announce blocks are at least four bytes apart.
+  const std::uintptr_t index = offset / 4 % WaitLoops::kBlocks;
+  std::uint8_t& byte = loops.listed[index / 8];
+  const int bit = 1 << index % 8;
+  progress.ran_a_block = true;
+  if (loops.any && (byte & bit) != 0) return;
+  progress.ran_unlisted = true;
+  if (progress.listing_steps == 0) return;
+  byte |= bit;
+  state.record->found_wait_loop = true;
+}
+
+void NoteStep() {
+  Progress& progress = self->progress;
+  // Code outside the module announces no blocks, and counts as the code that called it.
+  if (progress.ran_a_block) progress.in_wait_loop = !progress.ran_unlisted;
+  progress.ran_a_block = progress.ran_unlisted = false;
+  if (progress.listing_steps > 0) {
+    progress.in_wait_loop = --progress.listing_steps == 0;
+  } else if (!progress.in_wait_loop && ++progress.trial_steps > TrialLength()) {
+    progress.trial_steps = 0;
+    progress.listing_steps = kListingSteps;
+    state.plan.loops->any = true;
+  }
+  if (!progress.in_wait_loop) ++changes;
+  progress.waiting_steps = progress.changes_seen == changes ? progress.waiting_steps + 1 : 0;
+  progress.changes_seen = changes;
+}
+
+void NoteEvent() {
+  NoteChange();
+  for (int i = 0; i < state.live_count; ++i) {
+    Renew(*state.live[i]);
+    state.live[i]->progress.trial_steps = state.live[i]->progress.listing_steps = 0;
+  }
+}
+
+bool NoteCall() {
+  if (self->progress.in_wait_loop && !self->progress.ran_unlisted) return false;
+  NoteChange();
+  for (int i = 0; i < state.live_count; ++i) {
+    Thread& thread = *state.live[i];
+    Renew(thread);
+    // The trial of a thread that makes calls goes on.
+    if (thread.name == nullptr && &thread != self) {
+      thread.progress.trial_steps = thread.progress.listing_steps = 0;
+    }
+  }
+  return true;
+}
+
+void NoteChange() { ++changes; }
+
+}  // namespace kata::sim
