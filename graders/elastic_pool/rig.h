@@ -40,8 +40,8 @@ struct Shape {
   int capacity = OneOf({0, 0, 1, kRoomy});
 };
 
-// Streaming a Rig into a message gives its shape. Only the check's first thread calls the methods
-// that wait or make gates.
+// Streaming a Rig into a message gives its shape. Only one thread calls the methods that wait or
+// make gates.
 class Rig {
  public:
   explicit Rig(const Shape& shape)

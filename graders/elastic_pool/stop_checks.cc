@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 #include "elastic_pool/rig.h"
 
@@ -173,6 +174,30 @@ KATA_CHECK(E10, kRequired, TasksAndOtherThreadsMayLookAtAnyTime, .schedules = 12
   Look(rig);
 }
 
+// Whether the task has run or is dropped by Stop. One that outlives Stop has no pool to look at.
+KATA_CHECK(E10, kRequired, TheDestructorOfATasksCapturesMayLook, .schedules = 8) {
+  Counter stopped("pools stopped");
+  Rig rig({1, 1 + Pick(2), kShortTimeout, kRoomy});
+  const auto send = [&] {
+    AtDestruction look([&] {
+      if (stopped.value() == 0) Look(rig);
+    });
+    rig.Send([look = std::move(look), task = rig.Quick()]() mutable { task(); });
+  };
+  rig->Start();
+  for (int i = 0; i < 3; ++i) send();
+  rig.AwaitFinished(3);
+  Gate& gate = rig.Occupy(rig.max);
+  for (int i = 0; i < 3; ++i) send();
+  Settle();
+  const Caller stopper("the stopper", [&] {
+    rig->Stop();
+    stopped.Add();
+  });
+  Settle();
+  gate.Open();
+}
+
 KATA_CHECK(C1, kRequired, SendsLooksTimersAndStopMayCoincide, .schedules = 20) {
   Rig rig(SmallPool());
   rig->Start();
@@ -318,6 +343,24 @@ KATA_CHECK(C5, kSenior, PoolWithNoWorkersSleeps, .calm = true, .simulated_only =
   SleepFor(10 * rig.idle_timeout);
   ExpectSolutionSleeps();
   rig->Stop();
+}
+
+// Whichever worker has the last task, neither the other threads nor Stop may spin until it ends.
+KATA_CHECK(C5, kSenior, StopSleepsWhicheverTaskIsLast, .calm = true, .simulated_only = true) {
+  for (int slow = 0; slow < 3; ++slow) {
+    Rig rig({2, 3, kUsualTimeout});
+    rig->Start();
+    Gate& earlier = rig.Occupy(slow);
+    Gate& last = rig.Occupy(1);
+    Gate& later = rig.Occupy(rig.max - slow - 1);
+    const Caller stopper("the stopper", [&] { rig->Stop(); });
+    Settle();
+    earlier.Open();
+    later.Open();
+    SleepFor(10 * rig.idle_timeout + kAllowance);
+    ExpectSolutionSleeps();
+    last.Open();
+  }
 }
 
 }  // namespace

@@ -52,6 +52,25 @@ KATA_CHECK(E2, kRequired, TaskThatArrivesAsIdleTimersFireRuns, .schedules = 35) 
   rig->Stop();
 }
 
+// The workers go idle at different times, so if the first to time out uses up the wake-up for the
+// task, the other sleeps on.
+KATA_CHECK(E2, kRequired, TaskThatArrivesAsOneOfTwoIdleWorkersTimesOutRuns, .schedules = 12,
+           .simulated_only = true) {
+  Rig rig({1, 2, 2400ms});
+  rig->Start();
+  for (int round = 0; round < 3; ++round) {
+    Gate& first = rig.Occupy(1);
+    Gate& second = rig.Occupy(1);
+    const Duration due = rig.Release(first, 1);
+    SleepFor(rig.idle_timeout / 2);
+    rig.Release(second);
+    SleepUntil(due);
+    rig.Send(RunsOnce(rig));
+    rig.AwaitFinished(rig.sent.value());
+  }
+  rig->Stop();
+}
+
 // For a pool that adds a worker only at a supervisor's next look, or after a moment's grace.
 KATA_CHECK(E2, kRequired, WaitingTaskRunsIfAWorkerComesFreeAsThePoolGrows, .schedules = 10) {
   Rig rig({1, 3, LongTimeout(), kRoomy});

@@ -10,6 +10,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <utility>
 
 #include "sim/platform.h"
 
@@ -29,7 +30,8 @@ void DieWith(int parent) {
     dup2(batch.outputs[i], STDOUT_FILENO);
     dup2(batch.outputs[i], STDERR_FILENO);
     __atomic_store_n(&batch.shared->current, i, __ATOMIC_RELEASE);
-    RunJob(remains.job, *remains.slot, *batch.loops, ExitQuietly);
+    RunJob(remains.job, *remains.slot,
+           batch.shared->patient ? *batch.patient_loops : *batch.quick_loops, ExitQuietly);
     // What real threads did cannot be repeated, so each such job has a new process from the start.
     if (remains.job.real) break;
   }
@@ -37,14 +39,12 @@ void DieWith(int parent) {
 }
 
 // After the worker has ended in this job: whether a new one has to go on with it.
-bool Unsettled(const Job& job, Slot& slot, sim::WaitLoops& loops) {
+bool Unsettled(const Batch& batch, const Job& job, Slot& slot) {
   if (slot.passed || job.real || slot.limit.kind == Limit::kTooSlow) return false;
   if (slot.paused || slot.record.found_wait_loop) return true;
   if (slot.record.fault == sim::Fault::kOverBudget) return false;
-  if (loops.any && !loops.patient) {
-    loops = {.patient = true};
-    return true;
-  }
+  // The batch stays patient if the failure goes away, since more would follow.
+  if (batch.quick_loops->any && !std::exchange(batch.shared->patient, true)) return true;
   if (slot.first_in_process) return false;
   // If it does not fail again, then this solution's schedules cannot share a process.
   slot.isolated = true;
@@ -100,8 +100,9 @@ void LeadBatch(const Batch& batch, int parent, int input) {
         slot.limit.kind == Limit::kKernelWait) {
       ExitQuietly();
     }
-    if (Unsettled(job, slot, *batch.loops)) continue;
+    if (Unsettled(batch, job, slot)) continue;
     ++next;
+    shared.patient = false;
     if (fault == sim::Fault::kLimit && slot.limit.kind != Limit::kTooSlow &&
         job.check->tier == Tier::kRequired) {
       __atomic_store_n(&shared.passed_limit, true, __ATOMIC_RELAXED);

@@ -17,17 +17,19 @@ namespace kata::grader {
 
 struct Batch {
   struct Shared {
-    int core;            // Zero until the batch may start; then the core to use, plus one.
-    int current;         // Within `jobs`.
-    int worker;          // The process that runs it.
-    bool passed_limit;   // A required check has, so the verdict is known.
-    bool done;           // Every job has its result.
+    int core;           // Zero until the batch may start; then the core to use, plus one.
+    int current;        // Within `jobs`.
+    int worker;         // The process that runs it.
+    bool patient;       // Which wait loops it uses.
+    bool passed_limit;  // A required check has, so the verdict is known.
+    bool done;          // Every job has its result.
   };
 
   std::vector<Remains*> jobs;
   std::vector<int> outputs;  // A file for each.
   std::shared_ptr<Shared> shared = Share<Shared>();
-  std::shared_ptr<sim::WaitLoops> loops;
+  std::shared_ptr<sim::WaitLoops> quick_loops = Share<sim::WaitLoops>();
+  std::shared_ptr<sim::WaitLoops> patient_loops;
 };
 
 // The life of the process that leads a batch: it waits for a core, and then starts one worker

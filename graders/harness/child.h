@@ -22,7 +22,9 @@ struct Job {
   bool traced = false;
   bool scripted = false;
   std::vector<sim::Departure> script;
-  std::shared_ptr<sim::WaitLoops> loops;  // To share with other jobs, if not null; see Share.
+
+  // If set, it is judged patiently from the start, and shares what is found with other such jobs.
+  std::shared_ptr<sim::WaitLoops> loops;
 };
 
 // Why the watchdog stopped a job.
@@ -41,7 +43,7 @@ struct Limit {
 // What the child tells its parent, in shared memory.
 struct Slot {
   std::uint64_t seed;
-  int finished;  // Schedules.
+  int finished;           // Schedules.
   bool first_in_process;  // The schedule under way is.
   bool isolated;          // Each schedule is to have a process of its own.
   bool paused;            // The process ended for that reason.

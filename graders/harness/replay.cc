@@ -69,9 +69,9 @@ Script Shrink(Job job, const std::string& failure) {
 }
 
 const char* NameOf(sim::Op op) {
-  static constexpr const char* kNames[] = {"note",   "call",   "return", "spawn",   "exit",
-                                           "lock",   "unlock", "load",   "store",   "yield",
-                                           "notify", "block",  "wake",   "timeout", "spurious", "exchange fails"};
+  static constexpr const char* kNames[] = {
+      "note",  "call",  "return", "spawn", "exit", "lock",    "unlock",   "load",
+      "store", "yield", "notify", "block", "wake", "timeout", "spurious", "exchange fails"};
   static_assert(std::size(kNames) == static_cast<int>(sim::Op::kExchangeFails) + 1);
   return kNames[static_cast<int>(op)];
 }
@@ -80,8 +80,7 @@ const char* NameOf(sim::Op op) {
 
 Remains Simplify(Job job) {
   job.traced = true;
-  job.loops = Share<sim::WaitLoops>();
-  job.loops->patient = true;
+  job.loops = PatientLoops();
   Remains original = Reproduce(job);
   const sim::Record& record = original.slot->record;
   if (original.slot->passed || original.slot->limit.kind != Limit::kNone ||

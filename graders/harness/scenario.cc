@@ -72,6 +72,12 @@ void SleepUntilNextTimer(Duration within) {
   if (const Duration due(sim::NextTimer()); due - Now() <= within) SleepUntil(due);
 }
 
+void SleepHalfwayToNextTimer() {
+  Settle();
+  if (const Duration left = Duration(sim::NextTimer()) - Now(); left <= kLongTime)
+    SleepFor(left / 2);
+}
+
 void Settle() {
   sim::Settle();
   sim::Observe(sim::Op::kNote, nullptr);

@@ -15,6 +15,7 @@
 #include <functional>
 #include <initializer_list>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace kata::grader {
@@ -42,6 +43,9 @@ void LetTimeoutsPass();
 // Settles, then sleeps until the instant at which the solution's next timer is due, so that what
 // follows races with it. Does not sleep if none is due within the time, or on real threads.
 void SleepUntilNextTimer(Duration within);
+
+// Settles, then sleeps half of the way to the solution's next timer, if it has one.
+void SleepHalfwayToNextTimer();
 
 // Returns when no other thread can do more without time passing. A solution that polls may still
 // have work to do, so follow this with "has not happened", never with "has happened".
@@ -140,6 +144,19 @@ class Log {
   std::vector<std::int64_t> entries_;
   int claimed_ = 0;
   int size_ = 0;
+};
+
+// For a task to capture: it runs `action` when the task is destroyed.
+class AtDestruction {
+ public:
+  explicit AtDestruction(std::function<void()> action) : action_(std::move(action)) {}
+  AtDestruction(AtDestruction&& other) noexcept : action_(std::exchange(other.action_, nullptr)) {}
+  ~AtDestruction() {
+    if (action_) action_();
+  }
+
+ private:
+  std::function<void()> action_;
 };
 
 // A thread of the check, for a call that blocks or races. The destructor joins it. Starting a

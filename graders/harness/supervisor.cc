@@ -47,8 +47,9 @@ struct Watched : Batch {
 
 std::runtime_error Refused(const std::string& cause) {
   return std::runtime_error(
-      cause + ". A grade needs room for about 600 processes and threads: raise `ulimit -u`, or the "
-              "container's limit on processes, and free some memory.");
+      cause +
+      ". A grade needs room for about 600 processes and threads: raise `ulimit -u`, or the "
+      "container's limit on processes, and free some memory.");
 }
 
 std::vector<int> Cores() {
@@ -87,8 +88,11 @@ std::vector<Watched> Deal(std::vector<Remains>& all) {
   std::vector<Watched> batches(std::min(kBatches, order.size()));
   for (std::size_t i = 0; i < order.size(); ++i) {
     Batch& batch = batches[i % kBatches];
-    if (batch.loops == nullptr) batch.loops = order[i]->job.loops;
-    if (batch.loops == nullptr) batch.loops = Share<sim::WaitLoops>();
+    if (batch.jobs.empty()) {
+      const Job& job = order[i]->job;
+      batch.shared->patient = job.loops != nullptr;
+      batch.patient_loops = job.loops != nullptr ? job.loops : PatientLoops();
+    }
     batch.jobs.push_back(order[i]);
     batch.outputs.push_back(Checked(memfd_create("output", 0), "memfd_create"));
     fcntl(batch.outputs.back(), F_SETFL, O_APPEND);
@@ -141,6 +145,12 @@ std::shared_ptr<void> ShareBytes(std::size_t size) {
   void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   Checked(memory == MAP_FAILED ? -1 : 0, "mmap");
   return {memory, [size](void* shared) { munmap(shared, size); }};
+}
+
+std::shared_ptr<sim::WaitLoops> PatientLoops() {
+  std::shared_ptr<sim::WaitLoops> loops = Share<sim::WaitLoops>();
+  loops->patient = true;
+  return loops;
 }
 
 std::vector<Remains> RunJobs(const std::vector<Job>& jobs) {
@@ -217,9 +227,9 @@ bool BeingDebugged() {
 
 void RunJobHere(const Job& job) {
   static Slot slot;
-  static sim::WaitLoops own_loops = {.patient = true};
+  const std::shared_ptr<sim::WaitLoops> loops = job.loops != nullptr ? job.loops : PatientLoops();
   slot.finished = 0;
-  RunJob(job, slot, job.loops == nullptr ? own_loops : *job.loops, [] {
+  RunJob(job, slot, *loops, [] {
     std::fprintf(stderr, "\nThe check ends here, on seed %llu: %s\n",
                  static_cast<unsigned long long>(slot.seed), slot.record.message.chars);
     KATA_LIBC(signal)(SIGTRAP, SIG_DFL);

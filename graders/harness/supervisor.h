@@ -35,6 +35,9 @@ std::shared_ptr<T> Share() {
   return std::static_pointer_cast<T>(ShareBytes(sizeof(T)));
 }
 
+// For Job::loops.
+std::shared_ptr<sim::WaitLoops> PatientLoops();
+
 // Under a debugger: runs the job in this process, and stops in the debugger at a failure.
 bool BeingDebugged();
 void RunJobHere(const Job& job);

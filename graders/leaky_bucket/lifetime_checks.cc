@@ -92,5 +92,17 @@ KATA_CHECK(C5, kSenior, AnIdleBucketSleeps, .calm = true, .simulated_only = true
   }
 }
 
+// No release is due in the first half of an interval. The watch begins late enough for a short
+// spin.
+KATA_CHECK(C5, kSenior, WaitingCallersSleep, .calm = true, .simulated_only = true) {
+  Bucket bucket(2s);
+  bucket->Acquire();
+  Caller callers("caller", [&] { bucket.Run(Burst(3)); });
+  SleepFor(100ms);
+  ExpectSolutionSleeps(800ms);
+  callers.Join();
+  bucket->Stop();
+}
+
 }  // namespace
 }  // namespace kata::grader

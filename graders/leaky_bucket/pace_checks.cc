@@ -178,6 +178,40 @@ KATA_CHECK(L4, kRequired, TheGapsHoldOverALongRunAndALongPause, .calm = true,
   bucket->Stop();
 }
 
+// State that is static by mistake shows as a race, a wake-up that goes to the other bucket, or a
+// stop that ends both.
+KATA_CHECK(L4, kRequired, TwoBucketsEachKeepTheirOwnGaps, .schedules = 12) {
+  Bucket first(ShortInterval());
+  Bucket second(ShortInterval());
+  Caller other("caller", [&] { ExpectGaps(second, second.Run(Burst(2, 2)), 60); });
+  ExpectGaps(first, first.Run(Burst(2)), 60);
+  first->Stop();
+  if (Pick(2) == 0) first.DestroyNow();
+  other.Join();
+  ExpectGaps(second, second.Run(InARow(2)), 60);
+  second->Stop();
+  ExpectNoThreadsLeft(std::max(first.interval(), second.interval()));
+}
+
+KATA_CHECK(L5, kRequired, ASlowBucketDoesNotHoldUpAFastOne, .calm = true, .simulated_only = true) {
+  for (const bool slow_first : {true, false}) {
+    Bucket first(slow_first ? 2s : 20ms);
+    Bucket second(slow_first ? 20ms : 2s);
+    Bucket& slow = slow_first ? first : second;
+    Bucket& fast = slow_first ? second : first;
+    AllowWaitsOf(2 * slow.interval());
+    Caller other("caller", [&] { slow.Run(Burst(2)); });
+    Settle();
+    const Duration took = Span(fast.Run(InARow(10)));
+    EXPECT_TRUE(took <= 600ms + 10 * Blur())
+        << "ten calls at 20 ms must take at most 600 ms, but beside a bucket at 2 s they took "
+        << Show(took);
+    other.Join();
+    for (Bucket* bucket : {&first, &second}) (*bucket)->Stop();
+    ExpectNoThreadsLeft(slow.interval());
+  }
+}
+
 KATA_CHECK(L5, kRequired, TenCallsTakeAtMost600Ms, .schedules = 6) {
   Bucket bucket(20ms);
   for (const Traffic& ten : {InARow(10), Pick(2) == 0 ? Burst(2, 5) : Burst(10)}) {

@@ -115,24 +115,6 @@ KATA_CHECK(C1, kRequired, NoWakeUpIsLostInManyTries, .schedules = 20) {
   Repeatedly(CallAsWorkersGoIdle);
 }
 
-// State that is static by mistake shows as a wake-up that goes to the other scheduler's worker, a
-// status that is overwritten, or a Close that ends both.
-KATA_CHECK(C1, kRequired, TwoSchedulersDoNotDisturbEachOther, .schedules = 4) {
-  TestProcessor processor;
-  Subject<JobScheduler> first(processor, 1);
-  std::vector<JobId> ids = EnqueueJobs(*first, 1);
-  Subject<JobScheduler> second(processor, 1);
-  const auto owner = [&](int job) -> JobScheduler& { return job % 2 == 0 ? *first : *second; };
-  for (int job = 1; job < 6; ++job) {
-    Settle();
-    if (job == 5) first->Close();
-    EnqueueMore(owner(job), 1, ids);
-    processor.AwaitFinished(job + 1);
-  }
-  second->Close();
-  for (int job = 0; job < 6; ++job) ExpectOutcome(StatusOf(owner(job), ids[job]), Succeed(job));
-}
-
 KATA_CHECK(C2, kRequired, NoThreadOutlivesClose, .schedules = 24) {
   const int jobs = Pick(4);
   TestProcessor processor(nullptr, FailOddJobs);
@@ -212,6 +194,24 @@ KATA_CHECK(C5, kSenior, NoThreadWakesWhileThereIsNothingForItToDo, .calm = true,
   const Caller closer("closer", [&] { scheduler->Close(); });
   ExpectQuiet();
   last.Open();
+}
+
+// Whichever thread has the last job, neither the others nor Close may spin until it ends.
+KATA_CHECK(C5, kSenior, CloseSleepsWhicheverJobIsLast, .calm = true, .simulated_only = true) {
+  constexpr int kThreads = 3;
+  for (int slow = 0; slow < kThreads; ++slow) {
+    Gate others("the first gate");
+    Gate last("the last gate");
+    TestProcessor processor([&](int job) { (job == slow ? last : others).Wait(); });
+    Subject<JobScheduler> scheduler(processor, kThreads);
+    EnqueueJobs(*scheduler, kThreads);
+    processor.AwaitStarted(kThreads);
+    const Caller closer("closer", [&] { scheduler->Close(); });
+    Settle();
+    others.Open();
+    ExpectQuiet();
+    last.Open();
+  }
 }
 
 }  // namespace

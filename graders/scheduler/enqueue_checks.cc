@@ -214,6 +214,24 @@ KATA_CHECK(S4, kRequired, ABurstAtTheEndOfAnIdleTimeoutReachesTheLimit, .schedul
   FillInWaves(1 + Pick(2), RaceNextTimer);
 }
 
+// The threads go idle at different times, so if the first to time out uses up the wake-up for a
+// job, the other sleeps on.
+KATA_CHECK(S4, kRequired, AJobStartsAsOneOfTwoIdleThreadsTimesOut, .schedules = 16,
+           .simulated_only = true) {
+  std::array<Gate, 2> gates;
+  TestProcessor processor([&](int job) { gates.at(job % 2).Wait(); });
+  Subject<JobScheduler> scheduler(processor, 2);
+  std::vector<JobId> ids = EnqueueJobs(*scheduler, 2);
+  processor.AwaitStarted(2);
+  gates[0].Open();
+  SleepHalfwayToNextTimer();
+  gates[1].Open();
+  RaceNextTimer();
+  EnqueueMore(*scheduler, 1, ids);
+  processor.AwaitStarted(3);
+  scheduler->Close();
+}
+
 KATA_CHECK(S4, kRequired, TheLimitIsReachedAgainAfterALongRest, .calm = true) {
   FillInWaves(2, LetTimeoutsPass);
 }
@@ -282,19 +300,6 @@ KATA_CHECK(S4, kRequired, ASlowJobHoldsUpNoneOfALongBacklog, .calm = true) {
   processor.AwaitStarted(2 + kBacklog);
   slow.Open();
   scheduler->Close();
-}
-
-KATA_CHECK(S4, kRequired, TwoSchedulersEachHaveTheirOwnLimit) {
-  Gate gate;
-  TestProcessor processor(gate);
-  Subject<JobScheduler> small(processor, 1);
-  Subject<JobScheduler> large(processor, 2);
-  EnqueueJobs(*small, 1);
-  EnqueueJobs(*large, 2);
-  processor.AwaitStarted(3);
-  gate.Open();
-  small->Close();
-  large->Close();
 }
 
 // The first job is held until `backlog` more wait behind it. The rest arrive as those drain.

@@ -5,10 +5,8 @@
 namespace kata::sim {
 namespace {
 
-// In basic blocks: about a second of processor time. The docs state these.
-constexpr std::int64_t kBudget = 80'000'000;
-constexpr std::int64_t kStepCost = 20;
-constexpr std::int64_t kSwitchCost = 300;
+// In basic blocks: under a second of processor time. The docs state it.
+constexpr std::int64_t kBudget = 60'000'000;
 constexpr std::int64_t kThreadCost = kBudget / 300;  // It runs out before kMaxLiveThreads.
 
 // Real threads have no count of blocks or steps, but their time is real.
@@ -20,8 +18,7 @@ std::int64_t cost_before;
 std::int64_t Cost() {
   const Census census = TakeCensus();
   const std::int64_t running =
-      state.simulated ? census.work + kStepCost * state.steps + kSwitchCost * state.switches
-                      : Now() / (kRealBudget / kBudget);
+      state.simulated ? census.work + state.scheduling_cost : Now() / (kRealBudget / kBudget);
   return running + kThreadCost * census.started;
 }
 

@@ -114,7 +114,7 @@ void AdvanceClock(bool spinners) {
                        : "no progress: only timers are left, and nothing comes of them in time");
   }
   now = state.record->time = target;
-  if (now < timer) return NoteChange();
+  if (now < timer) return NoteStride();
   last_event = now;
   NoteEvent();
 }

@@ -6,20 +6,21 @@ namespace {
 // More than ordinary code takes between two events.
 constexpr int kStepsBeforeSpinning = 200;
 
-// The length of a trial; see WaitLoops::patient. The docs state the second.
+// The length of a trial, and the steps in which a wait loop must notice a change. See
+// WaitLoops::patient. The docs state the patient ones.
 constexpr int kQuickTrial = 30'000;
 constexpr int kPatientTrial = 2'000'000;
+constexpr int kQuickRound = 16;
+constexpr int kPatientRound = 1'000;
 
 // Blocks are listed for so many steps, enough for a branch that is taken every 1,024th time.
 constexpr int kListingSteps = 4'096;
 
-// At least a few rounds of any likely wait loop.
-constexpr int kStepsToLookAgain = 64;
-
-// Counts the steps outside wait loops, and the moves of time. Each may end a wait.
+// Counts the steps outside wait loops, and the events. Each may end a wait.
 std::int64_t changes;
 
 int TrialLength() { return state.plan.loops->patient ? kPatientTrial : kQuickTrial; }
+int Round() { return state.plan.loops->patient ? kPatientRound : kQuickRound; }
 
 void Renew(Thread& thread) {
   thread.progress.idle_steps = 0;
@@ -31,10 +32,8 @@ void Renew(Thread& thread) {
 Activity ActivityOf(const Thread& thread) {
   const Progress& progress = thread.progress;
   if (progress.idle_steps <= kStepsBeforeSpinning) return Activity::kWorking;
-  const int looked = progress.changes_seen == changes ? progress.waiting_steps : 0;
-  return looked >= kStepsToLookAgain       ? Activity::kBusyWaiting
-         : looked >= kStepsToLookAgain / 2 ? Activity::kNearlyDone
-                                           : Activity::kSpinning;
+  const bool unchanged = progress.changes_seen == changes && progress.waiting_steps >= Round();
+  return unchanged ? Activity::kBusyWaiting : Activity::kSpinning;
 }
 
 void NoteBlock(std::uintptr_t offset) {
@@ -70,7 +69,7 @@ void NoteStep() {
 }
 
 void NoteEvent() {
-  NoteChange();
+  ++changes;
   for (int i = 0; i < state.live_count; ++i) {
     Renew(*state.live[i]);
     state.live[i]->progress.trial_steps = state.live[i]->progress.listing_steps = 0;
@@ -79,7 +78,7 @@ void NoteEvent() {
 
 bool NoteCall() {
   if (self->progress.in_wait_loop && !self->progress.ran_unlisted) return false;
-  NoteChange();
+  ++changes;
   for (int i = 0; i < state.live_count; ++i) {
     Thread& thread = *state.live[i];
     Renew(thread);
@@ -91,6 +90,11 @@ bool NoteCall() {
   return true;
 }
 
-void NoteChange() { ++changes; }
+void NoteStride() {
+  for (int i = 0; i < state.live_count; ++i) {
+    int& steps = state.live[i]->progress.waiting_steps;
+    if (steps > Round() - kQuickRound) steps = Round() - kQuickRound;
+  }
+}
 
 }  // namespace kata::sim

@@ -18,8 +18,7 @@ namespace kata::sim {
 // How much a thread that can run has to do. Those with the most run first.
 enum class Activity {
   kBusyWaiting,  // It has gone round a wait loop since anything last changed.
-  kNearlyDone,   // It is half way there, and gives way, since it may hold another's lock at the end.
-  kSpinning,     // It has run long with nothing observed, so the order of its steps is not searched.
+  kSpinning,     // It has run long with nothing observed, so its steps are not interleaved.
   kWorking,
 };
 Activity ActivityOf(const Thread& thread);
@@ -39,8 +38,8 @@ void NoteEvent();
 // a wait loop, as in `while (!queue.TryPop())`. Says whether it is.
 bool NoteCall();
 
-// Time moved between two timers, so a wait loop needs another look.
-void NoteChange();
+// Time moved between two timers, so a wait loop needs another look at the clock.
+void NoteStride();
 
 }  // namespace kata::sim
 

@@ -50,8 +50,8 @@ enum class Fault {
 struct WaitLoops {
   static constexpr std::size_t kBlocks = 1 << 20;
 
-  // Trials are short at first, and may take long work for a wait loop. That is harmless while
-  // schedules pass, but a failure counts only if this is set or there is no wait loop.
+  // A quick judgement may take long work for a wait loop. That is harmless while schedules pass,
+  // but a failure counts only if the judgement was patient, or found no wait loop.
   bool patient;
   bool any;
   std::uint8_t listed[kBlocks / 8];
@@ -100,8 +100,8 @@ struct Event {
 };
 
 // A point where a schedule departs from the plainest one, in which each thread runs until it
-// blocks, the longest waiter is woken first, and nothing happens spuriously. It is keyed by a thread's
-// own count of steps, so it keeps its meaning when other departures are taken away.
+// blocks, the longest waiter is woken first, and nothing happens spuriously. It is keyed by a
+// thread's own count of steps, so it keeps its meaning when other departures are taken away.
 struct Departure {
   enum Kind : int { kRun, kWake, kSpurious, kTimedOutFirst, kExchangeFails };
   Kind kind;

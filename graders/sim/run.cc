@@ -26,7 +26,8 @@ void Init(Record& record, void (*end)()) {
   pthread_setattr_default_np(&attributes);
   rlimit own_stack = {};
   getrlimit(RLIMIT_STACK, &own_stack);
-  own_stack.rlim_cur = own_stack.rlim_max < kSystemStackBytes ? own_stack.rlim_max : kSystemStackBytes;
+  own_stack.rlim_cur =
+      own_stack.rlim_max < kSystemStackBytes ? own_stack.rlim_max : kSystemStackBytes;
   setrlimit(RLIMIT_STACK, &own_stack);
 }
 
@@ -35,7 +36,7 @@ void Run(const Plan& plan, void (*body)()) {
   state.simulated = !plan.real;
   state.thread_count = state.live_count = 0;
   state.census = Census();
-  state.steps = state.switches = state.observations = 0;
+  state.steps = state.scheduling_cost = state.observations = 0;
   Record& record = *state.record;
   record.patience = kPatience;
   record.time = 0;

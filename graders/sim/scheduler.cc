@@ -24,6 +24,10 @@ constexpr int kQuantum = 64;   // Steps in a row before a thread gives way.
 constexpr int kHeavyStep = 8;  // A yield or a look at the clock counts as so many.
 constexpr int kMaxOvertaken = 8;
 
+// Roughly what they take, in the time of a basic block. A step also looks at every thread.
+constexpr int kStepCost = 20;
+constexpr int kSwitchCost = 300;
+
 Thread* candidates[kMaxLiveThreads];
 std::int64_t streak;  // Steps of the running thread since a switch or an observation.
 
@@ -39,6 +43,13 @@ bool Enabled(const Thread& thread) {
   return !wait.needs_wake && Due(thread);
 }
 
+// A wait loop must not keep a lock from a spinning thread, or time could move before that one has
+// had its turn.
+bool Starved(const Thread& thread, Activity activity) {
+  if (activity == Activity::kWorking) return thread.overtaken >= kMaxOvertaken;
+  return thread.overtaken > 0 && self->progress.in_wait_loop;
+}
+
 // Fills `candidates` with the enabled threads of the highest rank, and says what they are doing.
 int FindCandidates(Activity& activity) {
   int count = 0;
@@ -51,8 +62,7 @@ int FindCandidates(Activity& activity) {
     thread.was_enabled = enabled;
     if (!enabled) continue;
     const Activity own = ActivityOf(thread);
-    const bool starved = own == Activity::kWorking && thread.overtaken >= kMaxOvertaken;
-    const int rank = static_cast<int>(own) + (starved ? 1 : 0);
+    const int rank = 2 * static_cast<int>(own) + (Starved(thread, own) ? 1 : 0);
     if (rank > best) {
       best = rank;
       activity = own;
@@ -108,7 +118,7 @@ Thread& PickNext() {
 }
 
 void HandOver(Thread& next) {
-  ++state.switches;
+  state.scheduling_cost += kSwitchCost;
   state.record->last_thread = next.id;
   __atomic_store_n(&next.turn, 1, __ATOMIC_RELEASE);
   FutexWake(&next.turn);
@@ -122,6 +132,7 @@ void Charge(int weight) {
 void CountStep() {
   Charge(1);
   NoteStep();
+  state.scheduling_cost += kStepCost + state.live_count;
   ++self->steps;
   self->blocks = 0;
   if (self->name == nullptr || self->call != nullptr) ++state.census.steps;

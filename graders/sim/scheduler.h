@@ -17,7 +17,8 @@ inline constexpr int kMaxLiveThreads = 512;
 inline constexpr int kMaxThreads = 5'000;
 inline constexpr std::int64_t kMaxObservations = 400'000;
 inline constexpr std::int64_t kMaxBlocksWithoutSync = 30'000'000;
-inline constexpr std::uintptr_t kMaxStackBytes = std::uintptr_t{8} << 20;  // As Linux gives by default.
+inline constexpr std::uintptr_t kMaxStackBytes = std::uintptr_t{8}
+                                                 << 20;  // As Linux gives by default.
 // The sanitizer's state lives on each stack too.
 inline constexpr std::uintptr_t kSystemStackBytes = kMaxStackBytes + (2 << 20);
 inline constexpr Nanos kPatience = 5 * kSecond;
@@ -111,7 +112,7 @@ struct State {
   Census census;
 
   std::int64_t steps;
-  std::int64_t switches;
+  std::int64_t scheduling_cost;  // Of those steps and their thread switches, as if in basic blocks.
   std::int64_t observations;
 };
 extern State state;

@@ -1,6 +1,7 @@
 // The rules that every kata has: C1 to C5.
 
 #include <array>
+#include <chrono>
 #include <optional>
 
 #include "absl/status/status.h"
@@ -127,6 +128,28 @@ KATA_CHECK(C5, kSenior, WaitingForAHeldTaskIsSleeping, .calm = true, .simulated_
       const Pending stopper = Begin(*pool, stop);
       ExpectQuiet();
       held.Release();
+    }
+  }
+}
+
+// Whichever worker has the last task, neither the others nor a stop call may spin until it ends.
+KATA_CHECK(C5, kSenior, StopCallsSleepWhicheverTaskIsLast, .calm = true, .simulated_only = true) {
+  constexpr int kWorkers = 3;
+  for (int slow = 0; slow < kWorkers; ++slow) {
+    for (const StopCall stop : {kStop, kStopWait}) {
+      HeldTasks others;
+      HeldTasks last;
+      Subject<Pool> pool(kWorkers);
+      for (int task = 0; task < kWorkers; ++task) (task == slow ? last : others).Occupy(*pool, 1);
+      const Pending first("stopper", [&] {
+        const bool timed = stop == kStopWait && slow == 0 && pool->HasStopWaitFor();
+        return timed ? pool->StopWaitFor(std::chrono::weeks(1)) : stop(*pool);
+      });
+      LetCallsGetUnderWay();
+      const Pending second = Begin(*pool, stop);
+      others.Release();
+      ExpectQuiet();
+      last.Release();
     }
   }
 }

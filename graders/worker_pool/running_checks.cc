@@ -126,18 +126,6 @@ KATA_CHECK(W1, kRequired, AnUnknownCoreCountStillGivesAWorker, .simulated_only =
   }
 }
 
-KATA_CHECK(W1, kRequired, TwoPoolsEachHaveTheirOwnWorkers) {
-  HeldTasks held;
-  Subject<Pool> small(1);
-  Subject<Pool> large(2);
-  held.SubmitTo(*small, 2);
-  held.SubmitTo(*large, 3);
-  held.ExpectExactlyRunning(3);
-  held.Release();
-  Finish(*small);
-  Finish(*large);
-}
-
 // ---- W2 ----
 
 KATA_CHECK(W2, kRequired, SubmitAndSubmitWaitShareOneOrder, .schedules = 12) {
@@ -238,21 +226,6 @@ KATA_CHECK(W2, kRequired, ASlowTaskHoldsUpNoneOfALongBacklog, .calm = true) {
   Finish(*pool);
 }
 
-// State that is static by mistake shows as a wake-up that goes to the other pool's worker, or as a
-// stop that ends both pools.
-KATA_CHECK(W2, kRequired, TwoPoolsDoNotDisturbEachOther, .schedules = 4) {
-  Counter ran("tasks run");
-  Subject<Pool> first(1);
-  Subject<Pool> second(1);
-  for (int task = 1; task <= 5; ++task) {
-    Settle();
-    if (task == 5) Finish(*first, EitherStop());
-    Accept(task % 2 == 0 ? *first : *second, Counting(ran));
-    ExpectAllRun(ran, task);
-  }
-  Finish(*second);
-}
-
 // A worker that leaves after an idle time of its own choosing does so as the next task arrives.
 KATA_CHECK(W2, kRequired, ATaskRunsAsAnIdleTimeoutEnds, .schedules = 16, .simulated_only = true) {
   Counter ran("tasks run");
@@ -262,6 +235,25 @@ KATA_CHECK(W2, kRequired, ATaskRunsAsAnIdleTimeoutEnds, .schedules = 16, .simula
     Accept(*pool, Numbered(ran, task));
     ExpectAllRun(ran, task);
   }
+  Finish(*pool);
+}
+
+// The workers go idle at different times, so if the first to time out uses up the wake-up for a
+// task, the other sleeps on.
+KATA_CHECK(W2, kRequired, ATaskRunsAsOneOfTwoIdleWorkersTimesOut, .schedules = 16,
+           .simulated_only = true) {
+  Counter ran("tasks run");
+  HeldTasks first;
+  HeldTasks second;
+  Subject<Pool> pool(2);
+  first.Occupy(*pool, 1);
+  second.Occupy(*pool, 1);
+  first.Release();
+  SleepHalfwayToNextTimer();
+  second.Release();
+  SleepUntilNextTimer(kLongTime);
+  Accept(*pool, Counting(ran));
+  ExpectAllRun(ran, 1);
   Finish(*pool);
 }
 

@@ -1,9 +1,10 @@
-// The pool's own senior rules: W11 to W13.
+// The pool's own senior rules: W11 to W14.
 
 #include <chrono>
 #include <cstdint>
 #include <limits>
 #include <stdexcept>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "harness/check.h"
@@ -248,6 +249,56 @@ KATA_CHECK(W13, kSenior, ALongQueueCostsNoMorePerTask, .calm = true, .simulated_
   StartBudget("a queue of 4,000 tasks");
   WorkPerTask(*pool, 4000, kFactor * in_short);
   Finish(*pool);
+}
+
+// ---- W14 ----
+
+// A task whose capture calls Submit as it is destroyed, and then counts itself in `gone`.
+Task Capturing(Pool& pool, Counter& gone) {
+  AtDestruction capture([&pool, &gone] {
+    pool.Submit([] { return absl::OkStatus(); }).IgnoreError();
+    gone.Add();
+  });
+  return [capture = std::move(capture)] { return absl::OkStatus(); };
+}
+
+void ExpectGone(const Counter& gone, int count, const char* task) {
+  EXPECT_EQ(gone.value(), count) << "expected the captures of " << task << " to be destroyed when "
+                                 << "SubmitWait returned, but they were not";
+}
+
+KATA_CHECK(W14, kSenior, CapturesMaySubmitAndAreGoneWhenSubmitWaitReturns, .schedules = 15) {
+  Counter gone("captures destroyed");
+  Counter others_gone("other captures destroyed");
+  Subject<Pool> pool(OneOf({1, 2}));
+  for (int task = 1; task <= 2; ++task) {
+    Accept(*pool, Capturing(*pool, others_gone));
+    MaybeSettle();
+    pool->SubmitWait(Capturing(*pool, gone)).IgnoreError();
+    ExpectGone(gone, task, "a task that ran");
+  }
+  Finish(*pool);
+  for (const SubmitCall submit : {kSubmit, kSubmitWait}) {
+    submit(*pool, Capturing(*pool, submit == kSubmit ? others_gone : gone)).IgnoreError();
+  }
+  ExpectGone(gone, 3, "a refused task");
+}
+
+KATA_CHECK(W14, kSenior, SoItIsForTasksThatStopDrops, .schedules = 15) {
+  Counter gone("captures destroyed");
+  Counter others_gone("other captures destroyed");
+  HeldTasks held;
+  Subject<Pool> pool(1);
+  held.Occupy(*pool, 1);
+  Accept(*pool, Capturing(*pool, others_gone));
+  const Caller waiter("submitter", [&] {
+    pool->SubmitWait(Capturing(*pool, gone)).IgnoreError();
+    ExpectGone(gone, 1, "a dropped task");
+  });
+  LetCallsGetUnderWay();
+  const Pending stopper = Begin(*pool, kStop);
+  LetCallsGetUnderWay();
+  held.Release();
 }
 
 }  // namespace

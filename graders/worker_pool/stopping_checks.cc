@@ -197,7 +197,8 @@ KATA_CHECK(W7, kRequired, TasksAreRefusedAtOnceDuringAStop, .schedules = 12) {
   Counter refused("refused tasks run");
   HeldTasks held;
   Subject<Pool> pool(OneOf({1, 2}));
-  held.Occupy(*pool, 1);
+  const Pending first = Begin(*pool, EitherSubmit(), held.Make());
+  held.AwaitRunning(1);
   held.SubmitTo(*pool, OneOf({0, 0, 2}));
   Pending stopper = Begin(*pool, EitherStop());
   LetCallsGetUnderWay();

@@ -31,7 +31,8 @@ class ElasticPool {
   ElasticPool(int min_workers, int max_workers, std::chrono::nanoseconds idle_timeout,
               Channel<Task>& tasks)
       : min_(min_workers),
-        max_(std::max(min_workers, max_workers)),  // Or Start itself would pass the maximum (E9).
+        // Below min, Start itself would pass it (E9). At 0, Stop would wait for ever on an offer.
+        max_(std::max({min_workers, max_workers, 1})),
         idle_timeout_(absl::FromChrono(idle_timeout)),
         tasks_(tasks) {}
   ElasticPool(const ElasticPool&) = delete;

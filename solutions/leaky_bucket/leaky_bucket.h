@@ -41,7 +41,7 @@ class LeakyBucket {
   void Stop() {}
 
  private:
-  // Not system_clock: setting the date back would stall every caller for that long (L5).
+  // Not system_clock: setting the date back would stall every caller for that long.
   using Clock = std::chrono::steady_clock;
 
   Clock::time_point ReserveSlot() {

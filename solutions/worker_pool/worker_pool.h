@@ -15,6 +15,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <deque>
+#include <exception>
 #include <future>
 #include <mutex>
 #include <optional>
@@ -67,6 +68,7 @@ class WorkerPool {
 
   struct Job {
     void Answer(absl::Status status) {
+      task = nullptr;  // First, or its captures could outlive what the caller lent them (W14).
       if (reply) reply->set_value(std::move(status));
     }
     Task task;
@@ -102,6 +104,8 @@ class WorkerPool {
   static void Run(Job job) {
     try {
       job.Answer(job.task());
+    } catch (const std::exception& exception) {
+      job.Answer(absl::InternalError(exception.what()));
     } catch (...) {  // An exception that leaves a thread ends the process (W11).
       job.Answer(absl::InternalError("the task threw an exception"));
     }

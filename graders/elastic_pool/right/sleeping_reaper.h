@@ -50,8 +50,9 @@ class ElasticPool {
     stop_.request_stop();
     feeder_.get();
     {
+      std::deque<Task> dropped;  // Destroyed after the unlock, as their captures may call Active.
       const std::lock_guard lock(mu_);
-      queue_.clear();
+      dropped.swap(queue_);
       stopping_ = true;
       while (!idle_.empty()) DismissOldest();
     }

@@ -1,5 +1,7 @@
 // Nobody sleeps. Callers spin until their ticket is up, and then until the clock has passed the
 // opening time.
+//
+// Breaks: C5
 
 #ifndef GRADERS_LEAKY_BUCKET_RIGHT_CLOCK_WATCHER_H_
 #define GRADERS_LEAKY_BUCKET_RIGHT_CLOCK_WATCHER_H_

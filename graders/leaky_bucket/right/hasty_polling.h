@@ -1,7 +1,7 @@
 // Callers poll Abseil's clock ten times an interval, and one passes as soon as four fifths of an
 // interval are over, which the required rules allow. Written from the statement alone.
 //
-// Breaks: L7 L8
+// Breaks: L7 L8 C5
 
 #ifndef GRADERS_LEAKY_BUCKET_RIGHT_HASTY_POLLING_H_
 #define GRADERS_LEAKY_BUCKET_RIGHT_HASTY_POLLING_H_

@@ -1,6 +1,6 @@
 // Each caller asks once a millisecond whether the interval is over, and the first to ask passes.
 //
-// Breaks: L7
+// Breaks: L7 C5
 
 #ifndef GRADERS_LEAKY_BUCKET_RIGHT_POLLING_CALLERS_H_
 #define GRADERS_LEAKY_BUCKET_RIGHT_POLLING_CALLERS_H_

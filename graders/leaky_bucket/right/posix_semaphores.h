@@ -1,7 +1,7 @@
 // Raw POSIX. A thread answers each request with a permit, and then sleeps out the interval in
 // slices, looking for a stop between them. A permit goes to any caller that waits.
 //
-// Breaks: L7
+// Breaks: L7 C5
 
 #ifndef GRADERS_LEAKY_BUCKET_RIGHT_POSIX_SEMAPHORES_H_
 #define GRADERS_LEAKY_BUCKET_RIGHT_POSIX_SEMAPHORES_H_

@@ -1,7 +1,7 @@
 // One dispatcher thread owns the backlog and starts a thread for each task when a slot is free.
 // Everything reaches it as a message in one inbox: a task, the end of a task, a stop.
 //
-// Breaks: W11 W12
+// Breaks: W11 W12 W14
 
 #ifndef KATA_WORKER_POOL_H_
 #define KATA_WORKER_POOL_H_

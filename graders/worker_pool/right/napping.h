@@ -2,7 +2,7 @@
 // alone, with a spin lock that yielded. It now naps between tries, so a call can be asleep before
 // it has had any effect.
 //
-// Breaks: W11 W12 C4 C5
+// Breaks: W11 W12 W14 C4 C5
 
 #ifndef KATA_WORKER_POOL_H_
 #define KATA_WORKER_POOL_H_

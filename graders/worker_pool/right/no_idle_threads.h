@@ -2,7 +2,7 @@
 // handed to its thread at birth. A second stop waits for the first. No StopWaitFor. Written from
 // the statement alone.
 //
-// Breaks: W12
+// Breaks: W12 W14
 
 #ifndef KATA_WORKER_POOL_H_
 #define KATA_WORKER_POOL_H_

@@ -1,5 +1,7 @@
 // Detached workers, started when a task finds none free, that leave after 50 ms without work. A
 // stop waits for their number to reach zero.
+//
+// Breaks: W14
 
 #ifndef KATA_WORKER_POOL_H_
 #define KATA_WORKER_POOL_H_

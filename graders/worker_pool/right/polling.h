@@ -1,7 +1,7 @@
 // Nobody is ever woken: workers, waiters and the stop call all look again every 10 ms. A worker
 // takes at most one task per look.
 //
-// Breaks: C5
+// Breaks: W14 C5
 
 #ifndef KATA_WORKER_POOL_H_
 #define KATA_WORKER_POOL_H_

@@ -1,7 +1,7 @@
 // Raw pthreads and a ring buffer that doubles. One condition variable serves the workers, and a
 // second is shared by everyone who waits for a status. A second stop call waits for the first.
 //
-// Breaks: W11 W12
+// Breaks: W11 W12 W14
 
 #ifndef KATA_WORKER_POOL_H_
 #define KATA_WORKER_POOL_H_

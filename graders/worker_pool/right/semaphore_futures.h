@@ -1,6 +1,8 @@
 // A semaphore counts the queued tasks, and a stop adds a permit per worker. Each queue entry is a
 // packaged_task that is told whether to run or to report that it was dropped. The workers are
 // std::async calls, so StopWaitFor can wait on their futures.
+//
+// Breaks: W14
 
 #ifndef KATA_WORKER_POOL_H_
 #define KATA_WORKER_POOL_H_

@@ -1,6 +1,6 @@
 // Atomics alone: a spin lock guards a linked list, and every wait is a loop that yields.
 //
-// Breaks: W11 W12 C5
+// Breaks: W11 W12 W14 C5
 
 #ifndef KATA_WORKER_POOL_H_
 #define KATA_WORKER_POOL_H_

@@ -28,7 +28,7 @@ class ElasticPool {
   ElasticPool(int min_workers, int max_workers, std::chrono::nanoseconds idle_timeout,
               Channel<Task>& tasks)
       : min_(min_workers),
-        max_(std::max(min_workers, max_workers)),
+        max_(std::max({min_workers, max_workers, 1})),
         idle_timeout_(idle_timeout),
         tasks_(tasks) {}
   ~ElasticPool() {

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <chrono>
 #include <deque>
+#include <exception>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -50,10 +51,13 @@ class WorkerPool {
   }
 
   absl::Status Stop() {
-    std::deque<Job> dropped;  // Outlives the lock: a task's destructor is other people's code.
     const absl::MutexLock lock(&mu_);
     if (state_ != State::kRunning) return Refusal();
-    dropped.swap(queue_);
+    state_ = State::kStopping;
+    std::deque<Job> dropped = std::exchange(queue_, {});
+    mu_.Unlock();  // A task's destructor is other people's code (W14).
+    for (Job& job : dropped) job.task = nullptr;
+    mu_.Lock();
     for (const Job& job : dropped) Answer(job.reply, ErrPoolStopping());
     return Drain(absl::InfiniteDuration());
   }
@@ -105,6 +109,8 @@ class WorkerPool {
   static absl::Status Run(Task task) {
     try {
       return task();
+    } catch (const std::exception& exception) {
+      return absl::InternalError(exception.what());
     } catch (...) {
       return absl::InternalError("the task threw an exception");
     }

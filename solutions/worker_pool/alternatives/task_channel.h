@@ -5,7 +5,7 @@
 // Closing a channel lets its buffer drain, which is the graceful stop. The hard stop has to call
 // the workers off the channel first, and then empty it. Nothing here attempts W11 or W12.
 //
-// Breaks: W3 W11 W12
+// Breaks: W3 W11 W12 W14
 
 #ifndef KATA_WORKER_POOL_H_
 #define KATA_WORKER_POOL_H_

@@ -8,7 +8,7 @@
 // It stops where a first answer stops: exceptions are not caught, there is no StopWaitFor, and
 // taking the front of a vector moves all the rest.
 //
-// Breaks: W11 W12 W13
+// Breaks: W11 W12 W13 W14
 
 #ifndef KATA_WORKER_POOL_H_
 #define KATA_WORKER_POOL_H_
