@@ -1,6 +1,8 @@
 # How a solution is compiled: the one source for this build's modules and for the command, which
 # reads the arguments from compile.args and link.args in the build folder.
 
+include("${CMAKE_CURRENT_LIST_DIR}/macro_guard.cmake")
+
 if(KATA_SANITIZER STREQUAL thread)
   set(sanitizer -fsanitize=thread)
 elseif(KATA_SANITIZER STREQUAL address)
@@ -70,6 +72,7 @@ kata_write_args(editor -xc++-header -std=c++20 -Wall -Wthread-safety ${includes}
 # The target KATA_prelude precompiles the headers that most solutions of a kata include. Both
 # compilers take prelude.h.gch for `-include prelude.h`, but only as the first such option.
 function(kata_prelude kata)
+  kata_macro_guard(${kata})
   set(header "${PROJECT_BINARY_DIR}/${kata}_prelude.h")
   file(GENERATE OUTPUT "${header}"
     CONTENT "#include \"sim/hooks.h\"\n#include \"harness/prelude.h\"\n#include \"${kata}/interface.h\"\n")
@@ -87,7 +90,8 @@ function(kata_module kata folder)
   add_library(${kata}_solution MODULE ${kata}/adapter.cc)
   set_target_properties(${kata}_solution PROPERTIES PREFIX "")
   target_compile_options(${kata}_solution PRIVATE ${compile_args} -g2 "-iquote${folder}")
-  target_compile_definitions(${kata}_solution PRIVATE KATA_SOLUTION="${folder}/${kata}.h")
+  target_compile_definitions(${kata}_solution PRIVATE KATA_SOLUTION_FILE="${folder}/${kata}.h"
+    KATA_SOLUTION="${PROJECT_BINARY_DIR}/${kata}_guard.h")
   if(NOT KATA_SOLUTIONS)
     target_compile_options(${kata}_solution PRIVATE ${own_warnings})
   endif()

@@ -141,7 +141,8 @@ void Module::Compile() {
   Append(
       compile.arguments,
       {"-iquote", cache_, "-iquote", folder(target_.source), "-iquote",
-       folder(RealPath(target_.source)), std::string("-DKATA_SOLUTION=\"") + kLinkName + "\"",
+       folder(RealPath(target_.source)), std::string("-DKATA_SOLUTION_FILE=\"") + kLinkName + "\"",
+       "-DKATA_SOLUTION=\"" + build_ + "/" + target_.kata.name + "_guard.h\"",
        "-fdiagnostics-color=never", "-pipe", "-MMD", "-MT", "solution", "-MF",
        scratch_.Path("rule"), "-c", RootFolder() + "/graders/" + target_.kata.name + "/adapter.cc",
        "-o", scratch_.Path("solution.o")});

@@ -1,5 +1,8 @@
 // Files as people bring them, and as they edit them.
 
+#include <regex>
+
+#include "module.h"
 #include "support/json.h"
 #include "user.h"
 
@@ -49,6 +52,23 @@ TEST_F(Files, MayUseNamesThatTheGraderUsesToo) {
                     "namespace kata { struct Adapter {}; struct Call {}; struct Limiter {}; }",
              .stop = "future = latch;"}
           .Code())));
+}
+
+TEST_F(Files, MayDefineAnyWordOfTheAdapterAsAMacro) {
+  const std::regex word(R"(\b(?!KATA_|(?:and|or|not|defined)\b)[A-Za-z]\w*)");
+  for (const cli::Kata& kata : AllKatas()) {
+    const std::string adapter =
+        ReadFile(RootFolder() + "/graders/" + kata.name + "/adapter.cc").value() +
+        " visibility default extern static_assert";  // From the macros that it uses.
+    std::string code = ReadFile(kata.Reference()).value();
+    for (std::sregex_iterator at(adapter.begin(), adapter.end(), word), end; at != end; ++at)
+      code += "#define " + at->str() + " )\n";
+    Write("macros.h", code);
+    const Module module(FindTarget(kata, Path("macros.h")), {});
+    EXPECT_TRUE(module.compiled()) << module.diagnostics();
+  }
+  EXPECT_TRUE(Passes(GradeCode(
+      Bucket{.top = "#define call(f) f()", .stop = "call(std::this_thread::yield);"}.Code())));
 }
 
 TEST_F(Files, AreNeverChangedByAGrade) {
