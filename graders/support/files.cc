@@ -57,6 +57,12 @@ std::string Trim(const std::string& text) {
              : text.substr(begin, text.find_last_not_of(" \t\r\n") + 1 - begin);
 }
 
+void ReplaceAll(std::string& text, const std::string& from, const std::string& to) {
+  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
+    text.replace(at, from.size(), to);
+  }
+}
+
 bool Contains(const std::string& text, const std::string& part) {
   return text.find(part) != std::string::npos;
 }

@@ -25,6 +25,7 @@ std::string RealPath(const std::string& path);
 std::vector<std::string> Lines(const std::string& text);
 
 std::string Trim(const std::string& text);
+void ReplaceAll(std::string& text, const std::string& from, const std::string& to);
 bool Contains(const std::string& text, const std::string& part);
 
 }  // namespace kata

@@ -5,13 +5,17 @@
 
 #include <sstream>
 
+#include "support/files.h"
+
 namespace kata {
 
 std::string ToJson(const Json::Value& value) {
   Json::StreamWriterBuilder builder;
   builder["indentation"] = "";
   builder["enableYAMLCompatibility"] = true;  // A space after each colon.
-  return Json::writeString(builder, value) + "\n";
+  std::string text = Json::writeString(builder, value) + "\n";
+  ReplaceAll(text, "\x7f", "\\u007f");  // The one control character that JsonCpp leaves.
+  return text;
 }
 
 Json::Value FromJson(const std::string& text) {

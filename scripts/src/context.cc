@@ -4,6 +4,9 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "support/files.h"
+#include "terminal.h"
+
 namespace kata::cli {
 namespace {
 
@@ -12,6 +15,18 @@ std::string FromScript(const char* name) {
   if (value == nullptr)
     throw Refusal(std::string(name) + " is not set; run this through scripts/kata");
   return value;
+}
+
+// $'...', which is plain text on a terminal and the very same bytes to bash and zsh.
+std::string QuotedWithEscapes(const std::string& text) {
+  std::string quoted = "$'";
+  for (const unsigned char byte : text) {
+    char escape[5];
+    std::snprintf(escape, sizeof(escape), "\\%03o", byte);
+    const bool plain = byte >= ' ' && byte <= '~' && byte != '\'' && byte != '\\';
+    quoted += plain ? std::string(1, static_cast<char>(byte)) : escape;
+  }
+  return quoted + "'";
 }
 
 }  // namespace
@@ -25,6 +40,7 @@ std::string Typed(const std::string& rest) {
 }
 
 std::string Quoted(const std::string& text) {
+  if (Harmless(text) != text || Contains(text, "\n")) return QuotedWithEscapes(text);
   bool plain = !text.empty();
   std::string quoted = "'";
   for (const char c : text) {

@@ -22,8 +22,7 @@ bool Examine(const std::string& what, const Finished& result, const std::string&
   Print("  " + (sound ? Paint(Ink::kGreen, "ok  ") : Paint(Ink::kRed, "FAIL")) + "  " + what +
         "\n");
   if (!sound)
-    Print(Indent(Harmless(Cut(result.output, 600)), "        ") +
-          Wrap("Remedy: " + remedy, "        "));
+    Print(Indent(Cut(result.output, 600), "        ") + Wrap("Remedy: " + remedy, "        "));
   return sound;
 }
 

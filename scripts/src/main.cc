@@ -48,10 +48,11 @@ int Main(int argc, char** argv) {
 }  // namespace kata::cli
 
 int main(int argc, char** argv) {
+  kata::cli::MakeErrorsHarmless();
   try {
     return kata::cli::Main(argc, argv);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "kata: %s\n", kata::cli::Harmless(error.what()).c_str());
+    std::fprintf(stderr, "kata: %s\n", error.what());
     return kata::cli::kWrongCall;
   }
 }

@@ -1,5 +1,6 @@
 // The timeline as one web page, with no script and nothing to fetch.
 
+#include "terminal.h"
 #include "timeline.h"
 
 namespace kata::cli {
@@ -25,7 +26,7 @@ small { opacity: .65; } b { color: #c26a00; font-size: 13px; }
 
 std::string Escaped(const std::string& text) {
   std::string escaped;
-  for (const char c : text) {
+  for (const char c : Harmless(text)) {
     escaped += c == '&'   ? "&amp;"
                : c == '<' ? "&lt;"
                : c == '>' ? "&gt;"

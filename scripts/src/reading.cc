@@ -120,9 +120,9 @@ int SolutionVerb(const Arguments& arguments) {
         std::max<std::size_t>(Columns(), isatty(STDOUT_FILENO) != 0 ? 0 : 206);
     Print(Paint(Ink::kBold, Pad(Shown(attempt) + " ", width / 2 + 2) + Shown(kata.Reference())) +
           "\n\n");
-    Print(Harmless(RunCommand({{"diff", "--side-by-side", "--expand-tabs", "--strip-trailing-cr",
-                                "--width=" + std::to_string(width), attempt, kata.Reference()}})
-                       .output) +
+    Print(RunCommand({{"diff", "--side-by-side", "--expand-tabs", "--strip-trailing-cr",
+                       "--width=" + std::to_string(width), attempt, kata.Reference()}})
+              .output +
           "\n");
     PrintNext(Typed("solution " + kata.name) + " shows the walkthrough");
     return kPassed;

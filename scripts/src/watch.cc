@@ -71,7 +71,7 @@ Command Itself(std::vector<std::string> arguments) {
 
 // The step after a hint or a replay is to edit the file, and not to type a command.
 std::string WithoutNextStep(const std::string& output) {
-  return output.substr(0, output.rfind("\n" + Paint(Ink::kBold, "Next: ")));
+  return output.substr(0, output.rfind("\n" + Rendered(Paint(Ink::kBold, "Next: "))));
 }
 
 // The headers that the file names, whether or not a compiler has found them yet.
@@ -99,10 +99,9 @@ int WatchVerb(const Arguments& arguments) {
   std::vector<std::string> grade = {"grade", kata.name, target.file};
   if (arguments.Has("senior")) grade.emplace_back("--senior");
   const std::string clear = IsScreen(STDOUT_FILENO) ? "\033[H\033[2J" : "";
-  const std::string footer = "\n" +
-                             Paint(Ink::kDim, "Watching " + Harmless(Shown(target.file)) +
-                                                  ".  h: hint  r: replay  q: quit") +
-                             "\n";
+  const std::string footer = Rendered(
+      "\n" + Paint(Ink::kDim, "Watching " + Shown(target.file) + ".  h: hint  r: replay  q: quit") +
+      "\n");
 
   Keyboard keyboard;
   std::optional<Process> grading;
@@ -116,16 +115,16 @@ int WatchVerb(const Arguments& arguments) {
       graded = seen;
       asked.reset();
       grading.emplace(Itself(grade));
-      Print(clear + "Grading " + kata.name + "...\n");
+      PrintRendered(clear + "Grading " + kata.name + "...\n");
     }
     if (key == 'h') asked.emplace(Itself({"hint", kata.name}));
     if (key == 'r') asked.emplace(Itself({"replay", kata.name, target.file}));
     if (grading.has_value() && grading->Ended()) {
-      Print(clear + grading->Wait().output + footer);
+      PrintRendered(clear + grading->Wait().output + footer);
       grading.reset();
     }
     if (!grading.has_value() && asked.has_value() && asked->Ended()) {
-      Print("\n" + WithoutNextStep(asked->Wait().output) + footer);
+      PrintRendered("\n" + WithoutNextStep(asked->Wait().output) + footer);
       asked.reset();
     }
   }

@@ -2,6 +2,7 @@
 
 #include "module.h"
 #include "support/json.h"
+#include "terminal.h"
 #include "user.h"
 
 namespace kata::cli {
@@ -83,6 +84,50 @@ TEST_F(Replay, WritesOnePageInWhichTheCandidatesTextStaysText) {
   EXPECT_TRUE(Has(Read("page.html"), {"<!doctype html>", "<th>check</th>", "id=\"failure\"",
                                       "&lt;script&gt;&amp;", "&lt;img src=x&gt;.h"}));
   EXPECT_TRUE(Lacks(Read("page.html"), {"<script", "<img", "<link", "http"}));
+}
+
+TEST_F(Replay, LikeEveryVerbKeepsControlCharactersFromTheTerminal) {
+  // A colour of the user's own, a bell, DEL, and CSI as UTF-8, as a raw byte and overlong.
+  const std::string odd = "\033[35m\a\x7f\xc2\x9b\x9b\xe0\x82\x9b";
+  const Words controls = {"\033[35m", "\a", "\x7f", "\x9b"};
+  const std::string name = "a'" + odd + ".h";
+  const std::string work = "work" + odd;
+  const std::string code =
+      Bucket{.top = "#include <cstdio>", .acquire = "std::puts(\"" + odd + "\"); return;"}.Code();
+  Write(name, code);
+  Write(work + "/leaky_bucket.h", code);
+  Write(work + "/progress.json", "damaged");
+  environment_.insert(environment_.end(), {"KATA_WORK=" + Path(work), "CLICOLOR_FORCE=1"});
+  const std::pair<Words, int> calls[] = {{{"grade", "leaky_bucket"}, 1},
+                                         {{"replay", "leaky_bucket", name, "--html"}, 1},
+                                         {{"solution", "leaky_bucket", "--yes", "--diff"}, 0},
+                                         {{"start", "leaky_bucket", "--fresh"}, 0},
+                                         {{"grade", odd}, 2},
+                                         {{"grade", "--" + odd}, 2}};
+  for (const auto& [words, status] : calls) {
+    const Finished run = Kata(words);
+    EXPECT_TRUE(Ends(run, status, {"?[35m"}));
+    EXPECT_TRUE(Lacks(run.output, controls));
+  }
+  EXPECT_TRUE(Lacks(Read(work + "/leaky_bucket-replay.html"), controls));
+  Terminal terminal(*this, KataWith({"watch", "leaky_bucket", name}));
+  EXPECT_TRUE(terminal.Shows("\033[31mFAILED"));
+  terminal.Type("q");
+  EXPECT_TRUE(Lacks(terminal.Wait().output, controls));
+
+  // The printed command still names the file.
+  const std::string output = Kata({"replay", "leaky_bucket", name}).output;
+  const std::size_t next = output.rfind(", then ") + 7;
+  EXPECT_TRUE(Ends(Shell(output.substr(next, output.rfind("; or") - next)), 1, {"is broken"}));
+  Write("\x7f.h", HastyBucket());
+  EXPECT_EQ(Grade({"leaky_bucket", "\x7f.h"})["file"], Path("\x7f.h"));
+}
+
+TEST(HarmlessText, KeepsEveryWholeCharacterThatIsNoControl) {
+  EXPECT_EQ(Harmless("Л\u00a0→😀\n"), "Л\u00a0→😀\n");  // The second byte of Л is that of CSI.
+  EXPECT_EQ(Harmless("\xc2\x80|\xc2\x9f|\x85|\xed\xa0\x80|\xf4\x90\x80\x80|\xe2\x86"),
+            "?|?|?|???"
+            "|????|??");
 }
 
 TEST_F(Replay, NeverWritesThePageOverAnAttempt) {
