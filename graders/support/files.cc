@@ -1,5 +1,6 @@
 #include "support/files.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -19,19 +20,38 @@ std::optional<std::string> ReadFile(const std::string& path) {
   return text.str();
 }
 
-void WriteFile(const std::string& path, const std::string& text, Durability durability) {
-  std::filesystem::create_directories(std::filesystem::absolute(path).parent_path());
-  const std::string draft = path + ".part" + std::to_string(getpid());
-  std::FILE* file = std::fopen(draft.c_str(), "we");
+Draft::Draft(const std::string& path, const std::string& text, Durability durability)
+    : path_(path), draft_(path + ".part" + std::to_string(getpid())), durability_(durability) {
+  std::error_code error;
+  std::filesystem::create_directories(std::filesystem::absolute(path).parent_path(), error);
+  if (error) Fail(error.value());
+  std::FILE* file = std::fopen(draft_.c_str(), "we");
   bool written = file != nullptr && std::fwrite(text.data(), 1, text.size(), file) == text.size() &&
                  std::fflush(file) == 0 &&
                  (durability == Durability::kCache || fsync(fileno(file)) == 0);
   if (file != nullptr && std::fclose(file) != 0) written = false;
-  if (!written || rename(draft.c_str(), path.c_str()) != 0) {
-    const int error = errno;
-    unlink(draft.c_str());
-    throw std::system_error(error, std::generic_category(), "cannot write " + path);
-  }
+  if (!written) Fail(errno);
+}
+
+Draft::~Draft() { unlink(draft_.c_str()); }
+
+void Draft::Commit() const {
+  if (rename(draft_.c_str(), path_.c_str()) != 0) Fail(errno);
+  if (durability_ == Durability::kCache) return;
+  // The new name must reach the disk before whatever the caller replaces next.
+  const int folder =
+      open(std::filesystem::absolute(path_).parent_path().c_str(), O_RDONLY | O_CLOEXEC);
+  fsync(folder);
+  close(folder);
+}
+
+void Draft::Fail(int error) const {
+  unlink(draft_.c_str());
+  throw std::system_error(error, std::generic_category(), "cannot write " + path_);
+}
+
+void WriteFile(const std::string& path, const std::string& text, Durability durability) {
+  Draft(path, text, durability).Commit();
 }
 
 std::string RealPath(const std::string& path) {

@@ -81,7 +81,13 @@ Json::Value LoadAll() {
                   " is from a later release of kata. Update kata, or move that file away");
   }
   if (Sound(all)) return all;
-  const std::string kept = SetAside(ProgressFile(), WorkFolder(), "progress-damaged");
+  const std::string kept = DatedName(WorkFolder() + "/progress-damaged", ".json");
+  std::error_code error;
+  std::filesystem::rename(ProgressFile(), kept, error);
+  if (error) {
+    throw Refusal(Shown(ProgressFile()) + " is damaged, and cannot be set aside: " +
+                  error.message() + ". Make its folder writable");
+  }
   std::fprintf(stderr,
                "kata: the progress file was damaged, and is set aside as %s. Your attempts are "
                "untouched; grade them again to restore their state.\n",
@@ -100,7 +106,8 @@ Progress ReadProgress(const Kata& kata) {
   return Decode(LoadAll()["katas"][kata.name]);
 }
 
-void UpdateProgress(const Kata& kata, const std::function<void(Progress&)>& change) {
+void UpdateProgress(const Kata& kata, const std::function<void(Progress&)>& change,
+                    const std::function<void()>& commit) {
   std::error_code error;
   std::filesystem::create_directories(WorkFolder(), error);
   if (error) {
@@ -114,24 +121,20 @@ void UpdateProgress(const Kata& kata, const std::function<void(Progress&)>& chan
   Progress progress = Decode(entry);
   change(progress);
   Encode(progress, entry);
-  if (entry != before) WriteFile(ProgressFile(), ToJson(all), Durability::kSurvivesPowerLoss);
+  std::optional<Draft> draft;
+  if (entry != before) draft.emplace(ProgressFile(), ToJson(all), Durability::kSurvivesPowerLoss);
+  if (commit) commit();
+  if (draft.has_value()) draft->Commit();
 }
 
-std::string SetAside(const std::string& file, const std::string& folder, const std::string& stem) {
+std::string DatedName(const std::string& stem, const std::string& extension) {
   const std::time_t now = std::time(nullptr);
   char date[32];
   std::strftime(date, sizeof(date), "-%Y-%m-%d-%H%M%S", std::localtime(&now));
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
   for (int copy = 1;; ++copy) {
-    std::string name = folder + "/" + stem + date + (copy == 1 ? "" : "-" + std::to_string(copy)) +
-                       std::filesystem::path(file).extension().string();
-    if (std::error_code free; std::filesystem::exists(std::filesystem::symlink_status(name, free)))
-      continue;
-    if (!error) std::filesystem::rename(file, name, error);
-    if (!error) return name;
-    throw Refusal("cannot move " + Shown(file) + " into " + Shown(folder) + ": " + error.message() +
-                  ". Nothing has changed; make that a folder that you can write to");
+    std::string name = stem + date + (copy == 1 ? "" : "-" + std::to_string(copy)) + extension;
+    if (std::error_code free; !std::filesystem::exists(std::filesystem::symlink_status(name, free)))
+      return name;
   }
 }
 

@@ -31,11 +31,14 @@ struct Progress {
 // A damaged file is set aside, with a message, and reads as empty.
 Progress ReadProgress(const Kata& kata);
 
-// Reads, changes and writes, under a lock on the work folder.
-void UpdateProgress(const Kata& kata, const std::function<void(Progress&)>& change);
+// Reads, changes and writes, under a lock on the work folder. `commit` is for changes to other
+// files that belong with this one: it runs once the new progress is on the disk, just before that
+// replaces the old. If either function throws, the progress stays as it was.
+void UpdateProgress(const Kata& kata, const std::function<void(Progress&)>& change,
+                    const std::function<void()>& commit = nullptr);
 
-// Renames the file to a name that is free: FOLDER/STEM-DATE.EXTENSION. Returns that name.
-std::string SetAside(const std::string& file, const std::string& folder, const std::string& stem);
+// A path that is free: STEM-DATE-TIME.EXTENSION.
+std::string DatedName(const std::string& stem, const std::string& extension);
 
 std::string Minutes(std::int64_t seconds);  // "12 min 05 s"
 

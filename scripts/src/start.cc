@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <ctime>
 #include <filesystem>
+#include <optional>
 #include <random>
+#include <system_error>
 
 #include "context.h"
 #include "module.h"
@@ -61,6 +63,23 @@ WrongSolution ChooseBug(const Kata& kata, const std::string& number, Progress& p
   return bug;
 }
 
+// Copies the attempt to the history, and returns the copy's path. Of a link it copies the text,
+// which may change or move later, and leaves the file behind the link alone.
+std::string Archive(const Kata& kata) {
+  const std::string attempt = kata.Attempt();
+  std::error_code dangling;
+  const std::optional<std::string> code =
+      std::filesystem::is_regular_file(attempt, dangling) ? ReadFile(attempt) : std::nullopt;
+  if (!code.has_value() || code->size() != std::filesystem::file_size(attempt)) {
+    throw Refusal("cannot read " + Shown(attempt) +
+                  " to keep it in the history. Nothing has changed; make it a readable file, or a "
+                  "link to one, or move it away");
+  }
+  std::string kept = DatedName(WorkFolder() + "/history/" + kata.name, ".h");
+  WriteFile(kept, *code, Durability::kSurvivesPowerLoss);
+  return kept;
+}
+
 }  // namespace
 
 int StartVerb(const Arguments& arguments) {
@@ -82,8 +101,12 @@ int StartVerb(const Arguments& arguments) {
                           : kata.minutes;
   const std::string attempt = kata.Attempt();
 
-  UpdateProgress(kata, [&](Progress& progress) {
-    const bool started = std::filesystem::exists(std::filesystem::symlink_status(attempt));
+  // The attempt stays in place until its copy, its successor and the progress are all on the disk.
+  bool started = false;
+  bool replaced = false;
+  std::optional<Draft> successor;
+  const auto prepare = [&](Progress& progress) {
+    started = std::filesystem::exists(std::filesystem::symlink_status(attempt));
     if (started && !fresh) {
       Print(kata.name +
             " is started already, and nothing has changed. Add --fresh to start again.\n");
@@ -103,15 +126,26 @@ int StartVerb(const Arguments& arguments) {
             " are carried over. To keep `git pull` free of conflicts, undo them there with git "
             "restore.\n");
     }
-    if (started) {
-      Print("Your attempt is kept as " +
-            Shown(SetAside(attempt, WorkFolder() + "/history", kata.name)) + "\n");
-    }
-    WriteFile(attempt, code, Durability::kSurvivesPowerLoss);
+    successor.emplace(attempt, code, Durability::kSurvivesPowerLoss);
     progress.hints = 0;
     progress.timed_start = timed ? std::time(nullptr) : 0;
     progress.timed_minutes = timed ? minutes : 0;
-  });
+  };
+  const auto replace = [&] {
+    if (!successor.has_value()) return;
+    if (started) Print("Your attempt is kept as " + Shown(Archive(kata)) + "\n");
+    successor->Commit();
+    replaced = true;
+  };
+  try {
+    UpdateProgress(kata, prepare, replace);
+  } catch (const std::system_error& error) {
+    if (error.code() == std::errc::resource_unavailable_try_again) throw;  // Not about the disk.
+    throw Refusal(std::string(error.what()) +
+                  (replaced ? ". Your file is new, but your progress does not show it"
+                            : ". Nothing has changed") +
+                  "; make room there, or make it a folder that you can write to, and start again");
+  }
   SetUpEditor();
   if (bug) Print("A code review: this solution has one defect. Find it by reading, and mend it.\n");
   if (timed)

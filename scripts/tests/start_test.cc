@@ -89,6 +89,42 @@ TEST_F(Start, LeavesTheAttemptInPlaceIfItCannotGoOn) {
   EXPECT_EQ(Read(kAttempt), "mine");
 }
 
+TEST_F(Start, KeepsTheTextOfALinkedAttemptAndLeavesItsFileAlone) {
+  Write("mine.h", "mine");
+  std::filesystem::create_directory(Path("work"));
+  for (const std::string option : {"--fresh", "--timed", "--bug"}) {
+    ASSERT_TRUE(Ends(Shell("ln -sf ../mine.h work/leaky_bucket.h"), 0));
+    EXPECT_TRUE(Ends(Kata({"start", "leaky_bucket", option}), 0, {"kept as"}));
+    EXPECT_EQ(Read("mine.h"), "mine");
+  }
+  std::filesystem::remove(Path("mine.h"));
+  EXPECT_EQ(History(), (std::multiset<std::string>{"mine", "mine", "mine"}));
+
+  // Its file may be on a disk that is not mounted, and then the link is all that says where.
+  ASSERT_TRUE(Ends(Shell("ln -sf ../mine.h work/leaky_bucket.h"), 0));
+  EXPECT_TRUE(Ends(Kata({"start", "leaky_bucket", "--fresh"}), 2, {"cannot read", "move it away"}));
+  EXPECT_EQ(std::filesystem::read_symlink(Path(kAttempt)), "../mine.h");
+}
+
+TEST_F(Start, ChangesNothingWhicheverFileFindsNoRoom) {
+  const auto fails_at = [&](const std::string& file, int kilobytes) {
+    const std::string listing = "find work -type f | sort | xargs cksum";
+    const std::string before = Shell(listing).output;
+    EXPECT_TRUE(
+        Ends(Shell("set -o pipefail; (trap '' XFSZ; ulimit -f " + std::to_string(kilobytes) + "; " +
+                   Quoted(kata_[0]) + " start leaky_bucket --timed) 2>&1 | cat"),
+             2, {"cannot write " + Path(file), "Nothing has changed"}));
+    EXPECT_EQ(Shell(listing).output, before);
+  };
+  const std::string large(100'000, 'x');
+  Write(kAttempt, large);
+  fails_at(kAttempt, 0);
+  fails_at("work/history/", 64);
+  Write(kAttempt, "mine");
+  Write("work/progress.json", R"({"version": 1, "katas": {}, "note": ")" + large + "\"}");
+  fails_at("work/progress.json", 64);
+}
+
 TEST_F(Start, KeepsGitsWarningsOutOfTheCopy) {
   WriteProgram("bin/git", R"(echo 'warning: no access' >&2; echo "// $1")");
   environment_.push_back("PATH=" + Path("bin") + ":" + std::getenv("PATH"));
