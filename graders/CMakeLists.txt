@@ -65,6 +65,8 @@ foreach(kata IN LISTS katas)
     KATA_STATEMENT="${PROJECT_SOURCE_DIR}/katas/${kata}/README.md"
     KATA_MODULE="${PROJECT_BINARY_DIR}/${kata}_solution.so")
   kata_prelude(${kata})
+  # The command touches this file when a header has changed and kept an old modification time.
+  set_property(SOURCE ${checks} PROPERTY OBJECT_DEPENDS "${PROJECT_BINARY_DIR}/${kata}_prelude.h")
 
   set(folder "${PROJECT_SOURCE_DIR}/solutions/${kata}")
   if(KATA_SOLUTIONS)

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "context.h"
+#include "inputs.h"
 #include "support/files.h"
 #include "terminal.h"
 #include "wrong.h"
@@ -42,13 +43,14 @@ std::vector<Diagnostic> ParseDiagnostics(const Target& target, const std::string
           length == 0)
         continue;
       one.text = Trim(line.substr(colon + length));
-      const bool library = Contains(one.file, "/include/c++/") ||
-                           Contains(one.file, "/include/absl/") ||
+      const std::string includes = RootFolder() + "/katas/include/";
+      const bool library = IsLibraryHeader(one.file) ||
                            one.file.starts_with(RootFolder() + "/graders/") ||
-                           one.file.starts_with(RootFolder() + "/katas/include/");
-      one.own = one.file == target.source ||
-                (!library &&
-                 (beside(one.file, target.source) || beside(one.file, RealPath(target.source))));
+                           one.file.starts_with(includes + "kata/");
+      one.own =
+          one.file == target.source ||
+          (!library && (beside(one.file, target.source) ||
+                        beside(one.file, RealPath(target.source)) || beside(one.file, includes)));
       all.push_back(one);
       break;
     }

@@ -1,8 +1,10 @@
 #include "module.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "context.h"
@@ -21,27 +23,10 @@ std::string CacheOf(const Target& target) {
   return BuildFolder() + "/solutions/" + Digest(target.kata.name + target.source);
 }
 
-std::string Stamp(const std::string& built) {
-  struct stat status = {};
-  stat(built.c_str(), &status);
-  return std::to_string(status.st_mtim.tv_sec) + "." + std::to_string(status.st_mtim.tv_nsec);
-}
-
-// The files in a make rule, as the compiler writes one.
-std::vector<std::string> Prerequisites(const std::string& rule) {
-  std::vector<std::string> files(1);
-  for (std::size_t i = rule.find(':') + 1; i < rule.size(); ++i) {
-    const std::string two = rule.substr(i, 2);
-    if (two == "\\ " || two == "\\#" || two == "$$") {
-      files.back() += rule[++i];
-    } else if (two == "\\\n" || rule[i] == ' ' || rule[i] == '\n') {
-      if (!files.back().empty()) files.emplace_back();
-    } else {
-      files.back() += rule[i];
-    }
-  }
-  files.pop_back();
-  return files;
+// Where `#include "..."` looks after the folder of the including file.
+std::vector<std::string> FoldersBeside(const Target& target) {
+  return {std::filesystem::path(target.source).parent_path(),
+          std::filesystem::path(RealPath(target.source)).parent_path()};
 }
 
 void Append(std::vector<std::string>& to, const std::vector<std::string>& more) {
@@ -57,6 +42,19 @@ bool BlamesPrelude(const std::string& errors) {
   return false;
 }
 
+// Ninja goes by modification times, and `cp -p` or a package upgrade gives a new file an old one.
+// If a precompiled header has changed in that way, this touches the file that the precompiled
+// headers and the grader depend on.
+void ExposeHiddenChanges(const std::string& build, const Kata& kata) {
+  const std::string prelude = build + "/" + kata.name + "_prelude.h";
+  for (const std::string& file :
+       Prerequisites(ReadFile(prelude + ".d").value_or(""), build + "/graders")) {
+    if (!ChangedSince(file, prelude + ".gch")) continue;
+    utimensat(AT_FDCWD, prelude.c_str(), nullptr, 0);
+    return;
+  }
+}
+
 }  // namespace
 
 bool BuildTargets(bool asan, const std::vector<std::string>& targets) {
@@ -70,12 +68,12 @@ std::vector<std::string> BuildArguments(const std::string& name, bool asan) {
   return Lines(ReadFile(BuildOf(asan) + "/" + name + ".args").value_or(""));
 }
 
-std::string SourceDigest(const Target& target) {
-  std::string digests = Digest(ReadFile(target.source).value_or(""));
-  for (const std::string& helper : Lines(ReadFile(CacheOf(target) + "/helpers").value_or(""))) {
-    digests += Digest(helper) + Digest(ReadFile(helper).value_or("missing"));
-  }
-  return digests;
+Inputs InputsOf(const Target& target) {
+  std::vector<std::string> files = Lines(ReadFile(CacheOf(target) + "/inputs").value_or(""));
+  files.push_back(target.source);
+  std::vector<std::string> folders = FoldersBeside(target);
+  folders.push_back(RootFolder() + "/katas/include");
+  return {files, folders};
 }
 
 std::string SanitizerRemedy(const std::string& output) {
@@ -93,6 +91,7 @@ std::string SanitizerRemedy(const std::string& output) {
 
 Module::Module(const Target& target, Flavour flavour)
     : target_(target), flavour_(flavour), build_(BuildOf(flavour.asan)), cache_(CacheOf(target)) {
+  ExposeHiddenChanges(build_, target.kata);
   if (!BuildTargets(flavour.asan, {target.kata.name + "_grader", target.kata.name + "_prelude"})) {
     throw Refusal("the grader could not be built. Next: " + Typed("doctor"));
   }
@@ -101,65 +100,64 @@ Module::Module(const Target& target, Flavour flavour)
     throw Refusal("cannot make a symbolic link in " + cache_ +
                   "; keep the project on a Linux file system");
   }
-  key_ = Key();
+  const Inputs inputs = InputsOf(target);
+  key_ = Key(inputs);
   // A link of this run's own, since another grade may sweep the cache meanwhile.
   const std::string cached = cache_ + "/" + key_;
   compiled_ = link((cached + ".so").c_str(), scratch_.Path("solution.so").c_str()) == 0;
   if (compiled_) {
     diagnostics_ = ReadFile(cached + ".log").value_or("");
   } else {
-    Compile();
+    Compile(inputs);
   }
   ReplaceAll(diagnostics_, cache_ + "/" + kLinkName, target.source);
 }
 
-std::string Module::Key() const {
+std::string Module::Key(const Inputs& inputs) const {
   const std::string built = build_ + "/" + target_.kata.name;
   std::string machinery =
       Stamp(built + "_grader") + Stamp(built + "_prelude.h.gch") + Stamp("/proc/self/exe");
-  for (const std::string& file : {RootFolder() + "/graders/" + target_.kata.name + "/adapter.cc",
-                                  target_.kata.Statement(), build_ + "/link.args"}) {
+  for (const std::string& file : {target_.kata.Statement(), build_ + "/link.args"}) {
     machinery += ReadFile(file).value_or("");
   }
-  return Digest(SourceDigest(target_)) + "-" + Digest(machinery + (flavour_.debug ? "debug" : ""));
+  return inputs.Digest() + "-" + Digest(machinery + (flavour_.debug ? "debug" : ""));
 }
 
-void Module::Compile() {
+void Module::Compile(const Inputs& before) {
   Command compile = {.arguments = BuildArguments("compile", flavour_.asan),
                      .environment = {"LC_ALL=C"},
                      .cpu_seconds = 15,
                      .memory_bytes = 3L << 30};
-  const auto folder = [](const std::string& file) {
-    return std::filesystem::path(file).parent_path().string();
-  };
-  Append(
-      compile.arguments,
-      {"-iquote", cache_, "-iquote", folder(target_.source), "-iquote",
-       folder(RealPath(target_.source)), std::string("-DKATA_SOLUTION_FILE=\"") + kLinkName + "\"",
-       "-DKATA_SOLUTION=\"" + build_ + "/" + target_.kata.name + "_guard.h\"",
-       "-fdiagnostics-color=never", "-pipe", "-MMD", "-MT", "solution", "-MF",
-       scratch_.Path("rule"), "-c", RootFolder() + "/graders/" + target_.kata.name + "/adapter.cc",
-       "-o", scratch_.Path("solution.o")});
+  Append(compile.arguments, {"-iquote", cache_});
+  for (const std::string& folder : FoldersBeside(target_))
+    Append(compile.arguments, {"-iquote", folder});
+  Append(compile.arguments, {std::string("-DKATA_SOLUTION_FILE=\"") + kLinkName + "\"",
+                             "-DKATA_SOLUTION=\"" + build_ + "/" + target_.kata.name + "_guard.h\"",
+                             "-fdiagnostics-color=never", "-pipe", "-MD", "-MT", "solution", "-MF",
+                             scratch_.Path("rule"), "-c",
+                             RootFolder() + "/graders/" + target_.kata.name + "/adapter.cc", "-o",
+                             scratch_.Path("solution.o")});
   if (flavour_.debug) compile.arguments.emplace_back("-g2");
   Command quick = compile;
   for (std::string& argument : quick.arguments) {
     if (argument.starts_with("-include"))
       argument = "-include" + build_ + "/" + target_.kata.name + "_prelude.h";
   }
+  const std::string start = scratch_.Path("start");
+  WriteFile(start, "");
   Finished result = RunCommand(flavour_.debug ? compile : quick);
   if (result.status != 0 && BlamesPrelude(result.output)) result = RunCommand(compile);
   if (result.status == 127) throw Refusal(Trim(result.output) + ". Next: " + Typed("doctor"));
   diagnostics_ = result.output;
 
   if (const auto rule = ReadFile(scratch_.Path("rule"))) {
-    std::string helpers;
-    for (const std::string& file : Prerequisites(*rule)) {
-      const bool ours = file.starts_with(BuildFolder()) ||
-                        file.starts_with(RootFolder() + "/graders/") ||
-                        file.starts_with(RootFolder() + "/katas/include/");
-      if (!ours) helpers += file + "\n";
+    std::string files;
+    std::error_code no_folder;
+    for (const std::string& file : Prerequisites(*rule, std::filesystem::current_path(no_folder))) {
+      // What the build generates follows from the rest, and has another path in each flavour.
+      if (!file.starts_with(BuildFolder() + "/")) files += file + "\n";
     }
-    WriteFile(cache_ + "/helpers", helpers);
+    WriteFile(cache_ + "/inputs", files);
   }
   if (result.status != 0) return;
 
@@ -171,10 +169,17 @@ void Module::Compile() {
   diagnostics_ += result.output;
   compiled_ = result.status == 0;
 
-  if (!compiled_ || Key() != key_) {
+  // Nothing may have changed under the compiler. Files that it has only now named are known to be
+  // unchanged if they are older than its start.
+  const Inputs after = InputsOf(target_);
+  const std::vector<std::string> named = after.Beyond(before);
+  const auto changed = [&](const std::string& file) { return ChangedSince(file, start); };
+  if (!compiled_ || Key(before) != key_ || !after.Agrees(before) ||
+      std::any_of(named.begin(), named.end(), changed)) {
     key_.clear();
     return;
   }
+  key_ = Key(after);
   const std::string sources = cache_ + "/" + key_.substr(0, key_.find('-'));
   for (const std::string& old : FilesIn(cache_, "")) {
     if (!old.starts_with(sources) && old.find('-', cache_.size()) != std::string::npos)
@@ -222,13 +227,14 @@ Json::Value Module::Report(const std::vector<std::string>& arguments, bool repea
                   " and no report:\n" + run.output.substr(0, 2000) + SanitizerRemedy(run.output) +
                   "\nNext: " + Typed("doctor"));
   }
-  // A limit or a kill may have been the machine's doing. And a message quotes the file as it is
-  // now.
+  // A limit or a kill may have been the machine's doing, and real threads never run the same way
+  // twice. And a message quotes the file as it is now.
   for (const Json::Value& check : report["checks"]) {
     repeatable = repeatable && check["kind"] != "limit" &&
                  !Contains(check["message"].asString(), "was killed");
   }
-  if (repeatable && Key() == key_) WriteFile(cached, text);
+  if (repeatable && !report.isMember("real_because") && Key(InputsOf(target_)) == key_)
+    WriteFile(cached, text);
   return report;
 }
 

@@ -1,7 +1,6 @@
 // Compiles a solution into a module that the kata's prebuilt grader loads, and runs that grader.
 //
-// Modules and verdicts are cached by the contents of the solution and of the headers beside it that
-// it includes. No timestamp of the user's files is ever looked at.
+// Modules and verdicts are cached by the state of every file that the compiler reads; see inputs.h.
 
 #ifndef SCRIPTS_SRC_MODULE_H_
 #define SCRIPTS_SRC_MODULE_H_
@@ -11,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "inputs.h"
 #include "scratch.h"
 #include "support/process.h"
 #include "target.h"
@@ -36,8 +36,8 @@ class Module {
   Command GraderCommand(const std::vector<std::string>& arguments) const;
 
  private:
-  std::string Key() const;
-  void Compile();
+  std::string Key(const Inputs& inputs) const;
+  void Compile(const Inputs& before);
 
   const Target target_;
   const Flavour flavour_;
@@ -55,8 +55,8 @@ bool BuildTargets(bool asan, const std::vector<std::string>& targets);
 // What CMake wrote to NAME.args.
 std::vector<std::string> BuildArguments(const std::string& name, bool asan = false);
 
-// Changes whenever the solution does, or a header that it included when it was last compiled.
-std::string SourceDigest(const Target& target);
+// The solution, the headers that it names, and all that the compiler read for it the last time.
+Inputs InputsOf(const Target& target);
 
 // What to do if this output shows that ThreadSanitizer cannot start; otherwise empty.
 std::string SanitizerRemedy(const std::string& output);

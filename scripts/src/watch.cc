@@ -74,20 +74,6 @@ std::string WithoutNextStep(const std::string& output) {
   return output.substr(0, output.rfind("\n" + Rendered(Paint(Ink::kBold, "Next: "))));
 }
 
-// The headers that the file names, whether or not a compiler has found them yet.
-std::string NamedHelpers(const Target& target) {
-  const std::string directive = "#include \"";
-  std::string digests;
-  for (const std::string& line : Lines(ReadFile(target.source).value_or(""))) {
-    if (!line.starts_with(directive)) continue;
-    const std::string name = line.substr(directive.size(), line.rfind('"') - directive.size());
-    const auto helper = std::filesystem::path(target.source).parent_path() / name;
-    if (std::error_code missing; std::filesystem::is_regular_file(helper, missing))
-      digests += Digest(ReadFile(helper).value_or(""));
-  }
-  return digests;
-}
-
 }  // namespace
 
 int WatchVerb(const Arguments& arguments) {
@@ -106,13 +92,14 @@ int WatchVerb(const Arguments& arguments) {
   Keyboard keyboard;
   std::optional<Process> grading;
   std::optional<Process> asked;  // A hint or a replay.
-  std::string graded;
-  std::string seen;
+  Inputs seen = InputsOf(target);
+  bool outdated = true;
   for (char key = 0; key != 'q' && key != '\x04'; key = keyboard.Next()) {
     // An editor may leave the file missing or half written for a moment, so it has to hold still.
-    const std::string before = std::exchange(seen, SourceDigest(target) + NamedHelpers(target));
-    if (seen == before && seen != graded) {
-      graded = seen;
+    const Inputs before = std::exchange(seen, InputsOf(target));
+    if (!seen.Agrees(before)) {
+      outdated = true;
+    } else if (std::exchange(outdated, false)) {
       asked.reset();
       grading.emplace(Itself(grade));
       PrintRendered(clear + "Grading " + kata.name + "...\n");

@@ -109,6 +109,42 @@ TEST_F(Edit, OfAHelpersHelperIsSeenThoughTheTimestampStays) {
   EXPECT_TRUE(Fails(Regrade(), "compile", {"inner.h"}));
 }
 
+TEST_F(Edit, OfAHeaderOnTheEnvironmentsPathsIsSeen) {
+  // Only the compiler can tell which file this names.
+  Write("bucket.h", Bucket{.top = "#define HELPER <helper.h>\n#include HELPER",
+                           .acquire = "if (kHasty) return;"}
+                        .Code());
+  for (const std::string variable : {"CPATH", "CPLUS_INCLUDE_PATH"}) {
+    Write(variable + "/helper.h", "constexpr int kHasty = 0;\n");
+    environment_.insert(environment_.end(), {"CPATH", variable + "=" + variable});
+    EXPECT_TRUE(Passes(Regrade()));
+    Overwrite(variable + "/helper.h", "= 0", "= 1");
+    EXPECT_TRUE(Fails(Regrade(), "assertion", {"70 ms"}));
+  }
+}
+
+TEST_F(Edit, ThatAddsAFileWhereTheCompilerFoundNoneIsSeen) {
+  Write("parts/outer.h",
+        "#include \"inner.h\"\n#if __has_include(\"extra.h\")\n#error extra\n#endif\n");
+  Write("inner.h", "#pragma once\n#if 0\n#include \"parts/../inner.h\"\n#endif\n");
+  EXPECT_TRUE(Passes(GradeCode(Bucket{.top = "#include \"parts/outer.h\""}.Code())));
+  Write("parts/inner.h", "#error nearer\n");
+  EXPECT_TRUE(Fails(Regrade(), "compile", {"nearer"}));
+  fs::remove(Path("parts/inner.h"));
+  EXPECT_TRUE(Passes(Regrade()));
+  Write("extra.h", "");
+  EXPECT_TRUE(Fails(Regrade(), "compile", {"extra"}));
+}
+
+TEST_F(Edit, IsNeededForAGradeToRunAgain) {
+  const Bucket bucket = {.top = "#include <fcntl.h>\n#include <unistd.h>",
+                         .constructor = R"(close(creat("ran", 0600));)"};
+  EXPECT_TRUE(Passes(GradeCode(bucket.Code())));
+  EXPECT_TRUE(fs::remove(Path("ran")));
+  EXPECT_TRUE(Passes(Regrade()));
+  EXPECT_FALSE(Exists("ran"));
+}
+
 using TwoGrades = User;
 
 TEST_F(TwoGrades, AtOnceKeepTheirResultsApart) {

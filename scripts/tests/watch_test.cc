@@ -44,6 +44,18 @@ TEST_F(Watch, FollowsAHelperEvenIfItIsWrittenLater) {
   EXPECT_TRUE(terminal.Shows("PASSED"));
 }
 
+TEST_F(Watch, FollowsAHelpersHelperInASystemFolder) {
+  Write("system/outer.h", "#include <inner.h>\n");
+  environment_.push_back("CPLUS_INCLUDE_PATH=" + Path("system"));
+  Write(kAttempt, Bucket{.top = "#include <outer.h>", .acquire = "if (kHasty) return;"}.Code());
+  Terminal terminal(*this, Call());
+  ASSERT_TRUE(terminal.Shows("Compile error"));
+  Write("system/inner.h", "constexpr bool kHasty = false;");
+  ASSERT_TRUE(terminal.Shows("PASSED"));
+  Write("system/inner.h", "constexpr bool kHasty = true;");
+  EXPECT_TRUE(terminal.Shows("Rule L1 is broken"));
+}
+
 TEST_F(Watch, AbandonsAGradeThatASaveHasOutdated) {
   // The compiler waits for ever to read this header.
   ASSERT_EQ(mkfifo(Path("slow.h").c_str(), 0600), 0);
