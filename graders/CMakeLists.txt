@@ -61,9 +61,9 @@ foreach(kata IN LISTS katas)
   file(GLOB checks RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${kata}/*_checks.cc)
   kata_watched_program(${kata}_grader ${checks} harness/paths.cc)
   target_link_libraries(${kata}_grader PRIVATE harness_main)
-  set_property(TARGET ${kata}_grader PROPERTY COMPILE_DEFINITIONS
-    KATA_STATEMENT="${PROJECT_SOURCE_DIR}/katas/${kata}/README.md"
-    KATA_MODULE="${PROJECT_BINARY_DIR}/${kata}_solution.so")
+  target_compile_options(${kata}_grader PRIVATE  # CMake drops a definition that has a # in it.
+    "-DKATA_STATEMENT=\"${PROJECT_SOURCE_DIR}/katas/${kata}/README.md\""
+    "-DKATA_MODULE=\"${PROJECT_BINARY_DIR}/${kata}_solution.so\"")
   kata_prelude(${kata})
   # The command touches this file when a header has changed and kept an old modification time.
   set_property(SOURCE ${checks} PROPERTY OBJECT_DEPENDS "${PROJECT_BINARY_DIR}/${kata}_prelude.h")

@@ -79,7 +79,7 @@ function(kata_prelude kata)
   set(args ${compile_args})
   list(FILTER args EXCLUDE REGEX "^-include")
   add_custom_command(OUTPUT "${header}.gch"
-    COMMAND "${CMAKE_CXX_COMPILER}" ${args} ${prelude_options} -MD -MF "${header}.d"
+    COMMAND ${plain_depfile} "${CMAKE_CXX_COMPILER}" ${args} ${prelude_options} -MD -MF "${header}.d"
       -xc++-header "${header}" -o "${header}.gch"
     DEPENDS "${header}" DEPFILE "${header}.d" COMMENT "Precompiling headers for ${kata}" VERBATIM)
   add_custom_target(${kata}_prelude DEPENDS "${header}.gch")
@@ -90,8 +90,8 @@ function(kata_module kata folder)
   add_library(${kata}_solution MODULE ${kata}/adapter.cc)
   set_target_properties(${kata}_solution PROPERTIES PREFIX "")
   target_compile_options(${kata}_solution PRIVATE ${compile_args} -g2 "-iquote${folder}")
-  target_compile_definitions(${kata}_solution PRIVATE KATA_SOLUTION_FILE="${folder}/${kata}.h"
-    KATA_SOLUTION="${PROJECT_BINARY_DIR}/${kata}_guard.h")
+  target_compile_options(${kata}_solution PRIVATE "-DKATA_SOLUTION_FILE=\"${folder}/${kata}.h\""
+    "-DKATA_SOLUTION=\"${PROJECT_BINARY_DIR}/${kata}_guard.h\"")
   if(NOT KATA_SOLUTIONS)
     target_compile_options(${kata}_solution PRIVATE ${own_warnings})
   endif()

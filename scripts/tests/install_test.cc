@@ -70,34 +70,63 @@ TEST_F(Install, ByCMakeAndAsADebianPackageWorksWithTheCheckoutGone) {
   Practise("unpacked/usr", "second");
 }
 
-TEST_F(Install, ACloneInAPathWithSpacesWorksAndCarriesOverEditsInPlace) {
+TEST_F(Install, ACloneInAnOddPathWorksAndFollowsEditsInPlace) {
+  const std::string clone = "Tom's & (мои) `katas`^*?";
+  environment_.push_back("CLONE=" + clone);
   ASSERT_TRUE(Ends(Shell(R"(set -e; cd project; git init -q; git add .
       git -c user.name=test -c user.email=test@example.com commit -qm Release
-      git clone -q "file://$PWD" '../my katas')"),
+      git clone -q "file://$PWD" "../$CLONE" )"),
                    0));
-  directory_ = Path("my katas");
+  directory_ = Path(clone);
   kata_ = {"scripts/kata"};
   EXPECT_TRUE(Ends(Kata({"grade", "leaky_bucket", "--reference"}), 0, {"[1/", "PASSED"}));
+  EXPECT_TRUE(Lacks(Kata({"grade", "leaky_bucket", "--reference"}).output, {"[1/"}));
   EXPECT_TRUE(Ends(Kata({"start", "scheduler"}), 0, {"Your file: work/scheduler.h"}));
   EXPECT_EQ(Shell("git status --porcelain").output, "");
 
-  const std::string in_place = "my katas/katas/leaky_bucket/leaky_bucket.h";
+  const std::string in_place = clone + "/katas/leaky_bucket/leaky_bucket.h";
   const std::string skeleton = Read(in_place);
   Write(in_place, RightBucket());
   EXPECT_TRUE(Ends(Kata({"grade", "leaky_bucket"}), 0, {"katas/leaky_bucket/leaky_bucket.h"}));
   EXPECT_TRUE(Ends(Kata({"start", "leaky_bucket"}), 0, {"carried over"}));
-  EXPECT_EQ(Read("my katas/work/leaky_bucket.h"), RightBucket());
+  EXPECT_EQ(Read(clone + "/work/leaky_bucket.h"), RightBucket());
   EXPECT_TRUE(Ends(Kata({"start", "leaky_bucket", "--timed"}), 0));
-  EXPECT_EQ(Read("my katas/work/leaky_bucket.h"), skeleton);
+  EXPECT_EQ(Read(clone + "/work/leaky_bucket.h"), skeleton);
   ASSERT_TRUE(
       Ends(Shell("git -c user.name=test -c user.email=test@example.com commit -qam Mine"), 0));
   EXPECT_TRUE(Ends(Kata({"start", "leaky_bucket", "--fresh"}), 0));
-  EXPECT_EQ(Read("my katas/work/leaky_bucket.h"), skeleton);
+  EXPECT_EQ(Read(clone + "/work/leaky_bucket.h"), skeleton);
   EXPECT_EQ(Read(in_place), RightBucket());
+
+  // A helper among the provided headers.
+  const Words grade = {"grade", "leaky_bucket"};
+  Write(clone + "/work/leaky_bucket.h",
+        Bucket{.top = "#include <mine.h>", .acquire = "if (kHasty) return;"}.Code());
+  Write(clone + "/katas/include/mine.h", "constexpr bool kHasty = false;");
+  EXPECT_TRUE(Ends(Kata(grade), 0));
+  Write(clone + "/katas/include/mine.h", "constexpr bool kHasty = true;");
+  EXPECT_TRUE(Ends(Kata(grade), 1, {"Rule L1 is broken"}));
+  Write(clone + "/katas/include/mine.h", "constexpr bool kHasty = oops;");
+  EXPECT_TRUE(Ends(Kata(grade), 1, {"katas/include/mine.h:1:"}));
+
+  // A precompiled header that changes and keeps its timestamp, as in a package upgrade.
+  Write(clone + "/work/leaky_bucket.h", Bucket{.acquire = "#ifdef HASTY\nreturn;\n#endif"}.Code());
+  EXPECT_TRUE(Ends(Kata(grade), 0));
+  ASSERT_TRUE(Ends(Shell("f=graders/leaky_bucket/interface.h; touch -r $f stamp; "
+                         "sed -i 's/^namespace/#define HASTY\\n&/' $f; touch -r stamp $f"),
+                   0));
+  EXPECT_TRUE(Ends(Kata(grade), 1, {"Precompiling", "_checks.cc", "Rule L1 is broken"}));
+
+  // Ninja still sees an ordinary edit.
+  ASSERT_TRUE(Ends(Shell("touch graders/leaky_bucket/traffic.h"), 0));
+  EXPECT_TRUE(Ends(Kata(grade), 1, {"pace_checks.cc"}));
 }
 
 TEST_F(Install, CtrlCAtEachStageOfTheFirstBuildSpoilsNothing) {
-  kata_ = {Path("project/scripts/kata")};
+  // CMake cannot build within this path, so the build goes to the cache.
+  fs::rename(Path("project"), Path("C# <$1>"));
+  kata_ = {Path("C# <$1>/scripts/kata")};
+  environment_.push_back("XDG_CACHE_HOME=" + Path("cache"));
   Write("bucket.h", RightBucket());
   // At the chosen stage this compiler leaves half an output file, and never ends.
   const char* compiler = std::getenv("CXX");
@@ -118,6 +147,7 @@ exec )sh" + Quoted(compiler == nullptr ? "c++" : compiler) +
   }
   Write("stage", "no stage");
   EXPECT_TRUE(Ends(Kata({"grade", "leaky_bucket", "bucket.h"}), 0, {"[1/", "PASSED"}));
+  EXPECT_TRUE(Lacks(Kata({"grade", "leaky_bucket", "bucket.h"}).output, {"[1/"}));
 }
 
 TEST_F(Install, AThoroughGradeBuildsForAddressSanitizerAndFindsWhatTheDefaultCannot) {
