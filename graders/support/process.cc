@@ -5,6 +5,7 @@
 #include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -137,7 +138,8 @@ Finished Process::Wait() {
   // Ctrl-C belongs to an interactive program, such as gdb, while it runs.
   const auto handler = grouped_ ? nullptr : std::signal(SIGINT, SIG_IGN);
   int status = 0;
-  while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
+  rusage usage = {};
+  while (wait4(pid_, &status, 0, &usage) < 0 && errno == EINTR) {
   }
   if (grouped_) {
     kill(-pid_, SIGKILL);  // Whatever it left behind.
@@ -146,8 +148,11 @@ Finished Process::Wait() {
     std::signal(SIGINT, handler);
   }
   pid_ = 0;
+  timeval used = {};
+  timeradd(&usage.ru_utime, &usage.ru_stime, &used);
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-          ReadFile("/proc/self/fd/" + std::to_string(output_)).value_or("")};
+          ReadFile("/proc/self/fd/" + std::to_string(output_)).value_or(""),
+          used.tv_sec + used.tv_usec / 1e6};
 }
 
 void OnInterrupt(void (*clean_up)()) {

@@ -28,6 +28,7 @@ struct Command {
 struct Finished {
   int status = 0;  // The exit status; 127 if it could not start; 128 plus a signal's number.
   std::string output;
+  double cpu_seconds = 0;  // With that of the children that it waited for.
 };
 
 // A program under way. Unless it is interactive, it and its children end when this object does,

@@ -4,6 +4,7 @@
 
 #include "context.h"
 #include "module.h"
+#include "shortage.h"
 #include "support/files.h"
 #include "terminal.h"
 #include "verbs.h"
@@ -21,9 +22,11 @@ bool Examine(const std::string& what, const Finished& result, const std::string&
   const bool sound = result.status == 0;
   Print("  " + (sound ? Paint(Ink::kGreen, "ok  ") : Paint(Ink::kRed, "FAIL")) + "  " + what +
         "\n");
-  if (!sound)
-    Print(Indent(Cut(result.output, 600), "        ") + Wrap("Remedy: " + remedy, "        "));
-  return sound;
+  if (sound) return true;
+  const std::string shortage = Shortage("it", {}, result);
+  Print(Indent(Cut(result.output, 600), "        ") +
+        Wrap("Remedy: " + (shortage.empty() ? remedy : shortage), "        "));
+  return false;
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <exception>
 
 #include "context.h"
+#include "shortage.h"
 #include "terminal.h"
 #include "verbs.h"
 
@@ -52,7 +53,7 @@ int main(int argc, char** argv) {
   try {
     return kata::cli::Main(argc, argv);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "kata: %s\n", error.what());
+    std::fprintf(stderr, "kata: %s\n", kata::cli::WithRemedy(error).c_str());
     return kata::cli::kWrongCall;
   }
 }

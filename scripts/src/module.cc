@@ -6,8 +6,10 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <system_error>
 
 #include "context.h"
+#include "shortage.h"
 #include "support/files.h"
 #include "support/json.h"
 
@@ -55,13 +57,29 @@ void ExposeHiddenChanges(const std::string& build, const Kata& kata) {
   }
 }
 
+std::string WhyNoReport(const Command& grader, const Finished& run) {
+  // The grader has refused to run, and its last line says why and what to do.
+  const std::vector<std::string> lines = Lines(Trim(run.output));
+  if (run.status == kWrongCall && !lines.empty()) return lines.back();
+  for (const std::string& remedy :
+       {SanitizerRemedy(run.output), Shortage("the grader", grader, run)}) {
+    if (!remedy.empty()) return remedy;
+  }
+  return "the grader ended with status " + std::to_string(run.status) + " and no report:\n" +
+         run.output.substr(0, 2000) + "\nNext: " + Typed("doctor");
+}
+
 }  // namespace
 
 bool BuildTargets(bool asan, const std::vector<std::string>& targets) {
   Command build = {.arguments = {RootFolder() + "/scripts/build", asan ? "address" : "thread"},
                    .streams = Command::Streams::kOutputOnly};
   Append(build.arguments, targets);
-  return RunCommand(build).status == 0;
+  const int status = RunCommand(build).status;
+  constexpr int kBashCannotFork = 254;
+  if (status == kBashCannotFork)
+    throw std::system_error(EAGAIN, std::generic_category(), "cannot run the build");
+  return status == 0;
 }
 
 std::vector<std::string> BuildArguments(const std::string& name, bool asan) {
@@ -74,19 +92,6 @@ Inputs InputsOf(const Target& target) {
   std::vector<std::string> folders = FoldersBeside(target);
   folders.push_back(RootFolder() + "/katas/include");
   return {files, folders};
-}
-
-std::string SanitizerRemedy(const std::string& output) {
-  if (!Contains(output, "unexpected memory mapping") &&
-      !Contains(output, "incompatible memory layout") && !Contains(output, "ADDR_NO_RANDOMIZE") &&
-      !Contains(output, "can not mmap the shadow memory") &&
-      !Contains(output, "failed to allocate")) {
-    return "";
-  }
-  return "ThreadSanitizer cannot lay out its memory. It needs `ulimit -v unlimited`, and with this "
-         "kernel it may need address randomisation off, which a container can forbid. Run "
-         "`sudo sysctl vm.mmap_rnd_bits=28` on the host, or start the container with "
-         "`--security-opt seccomp=unconfined`.";
 }
 
 Module::Module(const Target& target, Flavour flavour)
@@ -147,6 +152,7 @@ void Module::Compile(const Inputs& before) {
   WriteFile(start, "");
   Finished result = RunCommand(flavour_.debug ? compile : quick);
   if (result.status != 0 && BlamesPrelude(result.output)) result = RunCommand(compile);
+  if (const auto why = Shortage("the compiler", compile, result); !why.empty()) throw Refusal(why);
   if (result.status == 127) throw Refusal(Trim(result.output) + ". Next: " + Typed("doctor"));
   diagnostics_ = result.output;
 
@@ -166,6 +172,7 @@ void Module::Compile(const Inputs& before) {
   linker.arguments.insert(linker.arguments.begin() + 1,
                           {scratch_.Path("solution.o"), "-o", scratch_.Path("solution.so")});
   result = RunCommand(linker);
+  if (const auto why = Shortage("the linker", linker, result); !why.empty()) throw Refusal(why);
   diagnostics_ += result.output;
   compiled_ = result.status == 0;
 
@@ -222,11 +229,7 @@ Json::Value Module::Report(const std::vector<std::string>& arguments, bool repea
   const Finished run = RunCommand(grader);
   const std::string text = ReadFile(path).value_or("");
   Json::Value report = FromJson(text);
-  if (!report.isObject()) {
-    throw Refusal("the grader ended with status " + std::to_string(run.status) +
-                  " and no report:\n" + run.output.substr(0, 2000) + SanitizerRemedy(run.output) +
-                  "\nNext: " + Typed("doctor"));
-  }
+  if (!report.isObject()) throw Refusal(WhyNoReport(grader, run));
   // A limit or a kill may have been the machine's doing, and real threads never run the same way
   // twice. And a message quotes the file as it is now.
   for (const Json::Value& check : report["checks"]) {

@@ -58,9 +58,6 @@ std::vector<std::string> BuildArguments(const std::string& name, bool asan = fal
 // The solution, the headers that it names, and all that the compiler read for it the last time.
 Inputs InputsOf(const Target& target);
 
-// What to do if this output shows that ThreadSanitizer cannot start; otherwise empty.
-std::string SanitizerRemedy(const std::string& output);
-
 }  // namespace kata::cli
 
 #endif  // SCRIPTS_SRC_MODULE_H_

@@ -1,5 +1,8 @@
 // kata doctor, completion, and what a machine that lacks something is told.
 
+#include <unistd.h>
+
+#include "module.h"
 #include "user.h"
 
 namespace kata::cli {
@@ -25,6 +28,92 @@ TEST_F(Doctor, NamesThePackageOfABrokenTool) {
 TEST_F(Doctor, GivesTheRemedyWhenThreadSanitizerCannotStart) {
   EXPECT_TRUE(Ends(Shell("ulimit -v 8000000; " + Quoted(kata_[0]) + " doctor"), 2,
                    {"FAIL  ThreadSanitizer starts", "ulimit -v unlimited"}));
+}
+
+class Limits : public Setup {
+ protected:
+  Limits() { Write("bucket.h", RightBucket()); }
+
+  Finished GradeAfter(const std::string& set_up) const {
+    return Shell(set_up + "; " + Quoted(kata_[0]) + " grade leaky_bucket bucket.h");
+  }
+};
+
+TEST_F(Limits, OnMemoryAreLiftedIfSoftAndRefusedIfHard) {
+  for (const std::string option : {"-v", "-d"}) {
+    EXPECT_TRUE(Ends(GradeAfter("ulimit " + option + " 8000000"), 2,
+                     {"kata: ", "ulimit " + option + " unlimited"}));
+  }
+  EXPECT_TRUE(Ends(GradeAfter("ulimit -S -v 100000 -d 100000"), 0, {"PASSED"}));
+}
+
+TEST_F(Limits, OnProcessesAreRefusedBeforeTheFirstFork) {
+  Words call = {"prlimit", "--nproc=3", "bash", "-c", ReadFile(kata_[0]).value()};
+  if (geteuid() == 0)  // The limit does not apply to root.
+    call.insert(call.begin(), {"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"});
+  const Finished run = Run(call);
+  EXPECT_TRUE(Ends(run, 2, {"ulimit -u"}));
+  EXPECT_TRUE(Lacks(run.output, {"fork"}));
+}
+
+TEST_F(Limits, ThatStopTheLinkerAreNotACompileError) {
+  const std::pair<std::string, std::string> linkers[] = {
+      {"echo 'ld: pthread_create: Resource temporarily unavailable' >&2; exit 1", "ulimit -u"},
+      {"echo 'ld: mmap: Cannot allocate memory' >&2; exit 1", "ran out of memory"},
+      {"kill -KILL $$", "ran out of memory"}};
+  for (const auto& [code, remedy] : linkers) {
+    for (const char* name : {"tools/ld", "tools/ld.gold", "tools/ld.mold"})
+      WriteProgram(name, code);
+    // The grader is built with the real linker.
+    ASSERT_TRUE(BuildTargets(false, {"kata-command", "leaky_bucket_grader"}));
+    EXPECT_TRUE(Ends(GradeAfter("export COMPILER_PATH=$PWD/tools"), 2, {"the linker", remedy}));
+  }
+}
+
+TEST_F(Limits, AreNotBlamedForWhatTheSolutionSays) {
+  EXPECT_TRUE(Fails(GradeCode("#error Resource temporarily unavailable, Killed"), "compile", {}));
+}
+
+TEST_F(Limits, ThatStopTheBuildAreNamedUnlessOneJobAtATimeFits) {
+  environment_.push_back("KATA_BUILD=" + Path("build"));
+  const Words build = {RootFolder() + "/scripts/build", "thread", "kata-command"};
+  WriteProgram("bin/cmake", "echo 'vfork: Resource temporarily unavailable'; exit 1");
+  EXPECT_TRUE(Ends(Run(build), 2, {"ulimit -u"}));
+  WriteProgram("bin/cmake", "");
+  WriteProgram("bin/ninja", "echo 'c++: fatal error: Killed signal terminated cc1plus'; exit 1");
+  EXPECT_TRUE(Ends(Run(build), 2, {"ran out of memory"}));
+  WriteProgram("bin/nproc", "echo 8");
+  WriteProgram("bin/ninja", R"([ "$1 $2" = "-j 1" ])");
+  EXPECT_TRUE(Ends(Run(build), 0));
+}
+
+TEST_F(Limits, ThatStopTheGraderAreShownInItsOwnLastLine) {
+  // A build folder with the real settings and a stand-in for the grader.
+  const std::string real = BuildFolder() + "/thread/";
+  WriteProgram("build/thread/leaky_bucket_grader",
+               "echo noise; echo 'no threads; raise the limit'; exit 2");
+  for (const std::string name : {"configured", "compile.args", "link.args", "leaky_bucket_guard.h",
+                                 "leaky_bucket_prelude.h"})
+    std::filesystem::copy(real + name, Path("build/thread/" + name));
+  WriteProgram("bin/ninja", "echo no work to do");
+  environment_.push_back("KATA_BUILD=" + Path("build"));
+  const Finished run = Run({real + "kata-command", "grade", "leaky_bucket", "bucket.h"});
+  EXPECT_TRUE(Ends(run, 2, {"\nkata: no threads; raise the limit\n"}));
+  EXPECT_TRUE(Lacks(run.output, {"noise", "doctor"}));
+}
+
+using Paths = Setup;
+
+TEST_F(Paths, ThatCMakeCannotBuildInAreRefusedByName) {
+  const auto build = [&](const std::string& root, const std::string& folder) {
+    return Run({"env", "KATA_ROOT=" + Path(root), "KATA_BUILD=" + Path(folder),
+                RootFolder() + "/scripts/build", "thread", "kata-command"});
+  };
+  for (const std::string odd : {"\"", ";", "\\", "[", "]", "|", "$(", "${"})
+    EXPECT_TRUE(Ends(build("a" + odd + "b", "build"), 2, {"with '" + odd + "' in", "rename"}));
+  EXPECT_TRUE(Ends(build("a\033b", "build"), 2, {"a\\Eb", "rename"}));
+  for (const std::string odd : {"#", "$", "<", ">"})
+    EXPECT_TRUE(Ends(build("root", odd), 2, {"with '" + odd + "' in", "XDG_CACHE_HOME"}));
 }
 
 // With stand-ins for the package manager, which note how they were called.
