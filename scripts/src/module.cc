@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 #include <system_error>
 
 #include "context.h"
@@ -44,13 +45,17 @@ bool BlamesPrelude(const std::string& errors) {
   return false;
 }
 
+std::vector<std::string> PrecompiledHeaders(const std::string& build, const Kata& kata) {
+  return Prerequisites(ReadFile(build + "/" + kata.name + "_prelude.h.d").value_or(""),
+                       build + "/graders");
+}
+
 // Ninja goes by modification times, and `cp -p` or a package upgrade gives a new file an old one.
 // If a precompiled header has changed in that way, this touches the file that the precompiled
 // headers and the grader depend on.
 void ExposeHiddenChanges(const std::string& build, const Kata& kata) {
   const std::string prelude = build + "/" + kata.name + "_prelude.h";
-  for (const std::string& file :
-       Prerequisites(ReadFile(prelude + ".d").value_or(""), build + "/graders")) {
+  for (const std::string& file : PrecompiledHeaders(build, kata)) {
     if (!ChangedSince(file, prelude + ".gch")) continue;
     utimensat(AT_FDCWD, prelude.c_str(), nullptr, 0);
     return;
@@ -157,11 +162,15 @@ void Module::Compile(const Inputs& before) {
   diagnostics_ = result.output;
 
   if (const auto rule = ReadFile(scratch_.Path("rule"))) {
+    // The key covers the precompiled headers already, and what the build generates follows from the
+    // rest.
+    const std::vector<std::string> headers = PrecompiledHeaders(build_, target_.kata);
+    const std::set<std::string> precompiled(headers.begin(), headers.end());
     std::string files;
     std::error_code no_folder;
     for (const std::string& file : Prerequisites(*rule, std::filesystem::current_path(no_folder))) {
-      // What the build generates follows from the rest, and has another path in each flavour.
-      if (!file.starts_with(BuildFolder() + "/")) files += file + "\n";
+      if (!precompiled.contains(file) && !file.starts_with(BuildFolder() + "/"))
+        files += file + "\n";
     }
     WriteFile(cache_ + "/inputs", files);
   }
