@@ -4,6 +4,7 @@
 #include <exception>
 
 #include "context.h"
+#include "shortage.h"
 #include "terminal.h"
 #include "verbs.h"
 
@@ -48,10 +49,11 @@ int Main(int argc, char** argv) {
 }  // namespace kata::cli
 
 int main(int argc, char** argv) {
+  kata::cli::MakeErrorsHarmless();
   try {
     return kata::cli::Main(argc, argv);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "kata: %s\n", kata::cli::Harmless(error.what()).c_str());
+    std::fprintf(stderr, "kata: %s\n", kata::cli::WithRemedy(error).c_str());
     return kata::cli::kWrongCall;
   }
 }

@@ -71,21 +71,7 @@ Command Itself(std::vector<std::string> arguments) {
 
 // The step after a hint or a replay is to edit the file, and not to type a command.
 std::string WithoutNextStep(const std::string& output) {
-  return output.substr(0, output.rfind("\n" + Paint(Ink::kBold, "Next: ")));
-}
-
-// The headers that the file names, whether or not a compiler has found them yet.
-std::string NamedHelpers(const Target& target) {
-  const std::string directive = "#include \"";
-  std::string digests;
-  for (const std::string& line : Lines(ReadFile(target.source).value_or(""))) {
-    if (!line.starts_with(directive)) continue;
-    const std::string name = line.substr(directive.size(), line.rfind('"') - directive.size());
-    const auto helper = std::filesystem::path(target.source).parent_path() / name;
-    if (std::error_code missing; std::filesystem::is_regular_file(helper, missing))
-      digests += Digest(ReadFile(helper).value_or(""));
-  }
-  return digests;
+  return output.substr(0, output.rfind("\n" + Rendered(Paint(Ink::kBold, "Next: "))));
 }
 
 }  // namespace
@@ -99,33 +85,33 @@ int WatchVerb(const Arguments& arguments) {
   std::vector<std::string> grade = {"grade", kata.name, target.file};
   if (arguments.Has("senior")) grade.emplace_back("--senior");
   const std::string clear = IsScreen(STDOUT_FILENO) ? "\033[H\033[2J" : "";
-  const std::string footer = "\n" +
-                             Paint(Ink::kDim, "Watching " + Harmless(Shown(target.file)) +
-                                                  ".  h: hint  r: replay  q: quit") +
-                             "\n";
+  const std::string footer = Rendered(
+      "\n" + Paint(Ink::kDim, "Watching " + Shown(target.file) + ".  h: hint  r: replay  q: quit") +
+      "\n");
 
   Keyboard keyboard;
   std::optional<Process> grading;
   std::optional<Process> asked;  // A hint or a replay.
-  std::string graded;
-  std::string seen;
+  Inputs seen = InputsOf(target);
+  bool outdated = true;
   for (char key = 0; key != 'q' && key != '\x04'; key = keyboard.Next()) {
     // An editor may leave the file missing or half written for a moment, so it has to hold still.
-    const std::string before = std::exchange(seen, SourceDigest(target) + NamedHelpers(target));
-    if (seen == before && seen != graded) {
-      graded = seen;
+    const Inputs before = std::exchange(seen, InputsOf(target));
+    if (!seen.Agrees(before)) {
+      outdated = true;
+    } else if (std::exchange(outdated, false)) {
       asked.reset();
       grading.emplace(Itself(grade));
-      Print(clear + "Grading " + kata.name + "...\n");
+      PrintRendered(clear + "Grading " + kata.name + "...\n");
     }
     if (key == 'h') asked.emplace(Itself({"hint", kata.name}));
     if (key == 'r') asked.emplace(Itself({"replay", kata.name, target.file}));
     if (grading.has_value() && grading->Ended()) {
-      Print(clear + grading->Wait().output + footer);
+      PrintRendered(clear + grading->Wait().output + footer);
       grading.reset();
     }
     if (!grading.has_value() && asked.has_value() && asked->Ended()) {
-      Print("\n" + WithoutNextStep(asked->Wait().output) + footer);
+      PrintRendered("\n" + WithoutNextStep(asked->Wait().output) + footer);
       asked.reset();
     }
   }
