@@ -19,14 +19,36 @@ KATA_CHECK(E4, kRequired, TwoPoolsEachHaveTheirOwnSize, .schedules = 2) {
     ExpectActive(*busy, busy->max, "with every worker busy, beside another pool");
     SleepOutThreeTimeouts(*busy, busy->Release(gate));
   }
-  const int peak = small->Peak();
-  EXPECT_EQ(peak, small.max) << "Peak() should be " << small.max
-                             << " beside a larger pool, but was " << peak << small;
   small->Stop();
   large->Stop();
 }
 
-// A task or a wake-up may go to the other pool's worker, or their threads may race.
+KATA_CHECK(E5, kRequired, TwoPoolsEachHaveTheirOwnPeak) {
+  Rig large({3, 3, kUsualTimeout});
+  Rig small({1, 1, kUsualTimeout});
+  large->Start();
+  small->Start();
+  for (Rig* rig : {&large, &small}) {
+    (*rig)->Stop();
+    const int peak = (*rig)->Peak();
+    EXPECT_EQ(peak, rig->max) << "beside another pool, Peak() was " << peak << *rig;
+  }
+}
+
+KATA_CHECK(E2, kRequired, ATaskWakesItsOwnPoolsWorker, .schedules = 4) {
+  Rig first({1, 1, LongTimeout()});
+  Rig second({1, 1, LongTimeout()});
+  first->Start();
+  second->Start();
+  for (int task = 0; task < 5; ++task) {
+    Settle();
+    (task % 2 == 0 ? first : second).FillAndRelease();
+  }
+  first->Stop();
+  second->Stop();
+}
+
+// Their threads may race, or a task may go to the other's worker.
 KATA_CHECK(E2, kRequired, TwoPoolsDoNotDisturbEachOther, .schedules = 8) {
   Rig first({1, 2, LongTimeout()});
   Rig second({1, 2, LongTimeout()});

@@ -61,7 +61,20 @@ KATA_CHECK(S9, kRequired, CloseConcernsOnlyItsOwnScheduler, .schedules = 4) {
   for (int job = 0; job < 2; ++job) ExpectOutcome(StatusOf(*first, ids[job]), Fail(job));
 }
 
-// A wake-up may go to the other scheduler's worker or closer, or their clients may race.
+KATA_CHECK(S4, kRequired, AJobWakesItsOwnSchedulersThread, .schedules = 4) {
+  TestProcessor processor;
+  Subject<JobScheduler> first(processor, 1);
+  Subject<JobScheduler> second(processor, 1);
+  for (int job = 0; job < 5; ++job) {
+    Settle();
+    (job % 2 == 0 ? first : second)->Enqueue(PayloadOf(job));
+    processor.AwaitFinished(job + 1);
+  }
+  first->Close();
+  second->Close();
+}
+
+// Their clients may race, or a wake-up may go to the other's closer.
 KATA_CHECK(C1, kRequired, TwoSchedulersDoNotDisturbEachOther, .schedules = 10) {
   TestProcessor one;
   TestProcessor two;

@@ -40,7 +40,11 @@ inline Outcome Grade(Body body, const Trial& trial = {}) {
                    .first_seed = trial.first_seed,
                    .schedules = trial.real ? 1 : trial.schedules,
                    .real = trial.real};
-  Outcome outcome = Judge(RunJobs({job}), trial.explained).front();
+  const std::vector<Remains> runs = RunJobs({job});
+  Outcome outcome = Judge(runs, trial.explained).front();
+  if (outcome.result == Result::kPass && runs.front().slot->isolated) {
+    ADD_FAILURE_AT(trial.file, trial.line) << "it passes only with a process for each schedule";
+  }
   outcome.check = nullptr;
   return outcome;
 }

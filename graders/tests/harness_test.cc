@@ -87,14 +87,15 @@ TEST(Seed, DecidesTheSchedule) {
   EXPECT_EQ(schedules.size(), 6u);
 }
 
-TEST(Seed, GivesTheSameFailureAloneAsAfterOtherSchedules) {
+TEST(Seed, GivesTheSameScheduleAloneAsAfterOthers) {
   const Outcome found = Grade(LoseAWakeupAfterMuchElse, {.schedules = 200});
   ASSERT_EQ(found.kind, "deadlock");
-  ASSERT_GT(found.seed, 1u);
+  ASSERT_GT(found.seed, 2u);
   const Outcome alone = Grade(LoseAWakeupAfterMuchElse, {.schedules = 1, .first_seed = found.seed});
   EXPECT_EQ(alone.message, found.message);
   EXPECT_EQ(alone.steps, found.steps);
-  EXPECT_EQ(ScheduleOf(Traced(found.seed)), ScheduleOf(Traced(1, static_cast<int>(found.seed))));
+  const int last_pass = static_cast<int>(found.seed) - 1;
+  EXPECT_EQ(ScheduleOf(Traced(last_pass)), ScheduleOf(Traced(1, last_pass)));
 }
 
 TEST(Seed, DoesNotDependOnWhereTheStackBegins) {

@@ -12,19 +12,23 @@
 namespace kata::grader {
 namespace {
 
-// Each grade is a process of its own, so this begins at zero.
-int ScheduleNumber() {
-  static int count = 0;
-  return ++count;
-}
-
 // Otherwise the tests below would prove nothing.
 TEST(ThreadReuse, HappensBetweenSchedulesAndNeverWithinOne) {
   ExpectPass([] {
-    static std::set<int> seen;
+    static std::set<int> seen;  // This module is not restarted, as a solution's is.
     for (int i = 0; i < 3; ++i) std::thread([] { seen.insert(gettid()); }).join();
     EXPECT_EQ(seen.size(), 3u);
   });
+}
+
+TEST(ProcessReuse, CausesNoFailureAndHidesNone) {
+  const Outcome outcome = Grade([] {
+    static int schedules = 0;
+    EXPECT_EQ(++schedules, 1) << "something is left of an earlier schedule";
+    EXPECT_NE(CurrentSlot().seed, 20u) << "a true failure";
+  });
+  EXPECT_EQ(outcome.message, "a true failure");
+  EXPECT_EQ(outcome.schedules, 20);
 }
 
 TEST(ThreadReuse, AThreadLocalIsFreshInEveryThread) {
@@ -91,7 +95,7 @@ TEST(ThreadReuse, HidesNoRace) {
   KATA_NEEDS_RACE_DETECTOR();
   const Outcome between_threads = Grade([] {
     int values[2] = {};
-    OnThreads(2, [&, late = ScheduleNumber() == 20](int i) { ++values[late ? 0 : i]; });
+    OnThreads(2, [&, late = CurrentSlot().seed == 20](int i) { ++values[late ? 0 : i]; });
   });
   EXPECT_EQ(between_threads.kind, "race");
   EXPECT_EQ(between_threads.seed, 20u);
@@ -100,7 +104,7 @@ TEST(ThreadReuse, HidesNoRace) {
     int value = 0;
     const std::jthread writer([&] { value = 1; });
     Settle();
-    if (ScheduleNumber() == 20) value = 2;
+    if (CurrentSlot().seed == 20) value = 2;
   });
   EXPECT_EQ(with_an_ended_thread.kind, "race");
   EXPECT_EQ(with_an_ended_thread.seed, 20u);

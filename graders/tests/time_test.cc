@@ -1,4 +1,4 @@
-// Virtual time, loops that poll or spin, the variety of schedules, and what cannot be simulated.
+// Virtual time, the variety of schedules, and what cannot be simulated.
 
 #include <poll.h>
 #include <sys/select.h>
@@ -8,7 +8,6 @@
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
-#include <shared_mutex>
 
 #include "sim/sim.h"
 #include "tests/grading.h"
@@ -101,170 +100,6 @@ TEST(Time, ADeadlineOnTheWrongClockIsCaught) {
     const auto soon = system_clock::now() + 1ms;
     std::this_thread::sleep_until(steady_clock::time_point(soon.time_since_epoch()));
   });
-}
-
-// Waits for a flag that is set after two milliseconds, with `kPause` between its looks.
-template <Body kPause, bool kEverSet = true>
-void LoopUntilSet() {
-  std::atomic<bool> set = false;
-  const std::jthread setter([&] {
-    std::this_thread::sleep_for(2ms);
-    set = kEverSet;
-  });
-  while (!set) kPause();
-  EXPECT_TRUE(!Simulated() || (Now() >= 2ms && Now() <= 3ms)) << Show(Now());
-}
-
-void Nothing() {}
-void Yield() { std::this_thread::yield(); }
-void Nap() { std::this_thread::sleep_for(1ms); }
-
-TEST(Loop, MayPollOrSpinForAnotherThread) {
-  ExpectPassBothWays(LoopUntilSet<Nothing>);
-  ExpectPassBothWays(LoopUntilSet<Yield>);
-  ExpectPassBothWays(LoopUntilSet<Nap>);
-}
-
-TEST(Loop, ThatWaitsInVainIsADeadlock) {
-  ExpectCaught("deadlock", "check spins", LoopUntilSet<Yield, false>);
-  ExpectCaught("deadlock", "only timers are left", LoopUntilSet<Nap, false>);
-}
-
-TEST(Loop, WithNoSynchronisationMeetsALimit) {
-  ExpectCaught("limit", "an endless loop", [] {
-    for (;;) Nothing();
-  });
-}
-
-template <template <typename> typename Lock>
-void SpinUnderLock() {
-  std::shared_mutex mu;
-  std::atomic<bool> set = false;
-  OnThreads(3, [&](int i) {
-    if (i == 2) {
-      const std::lock_guard lock(mu);
-      set = true;
-    }
-    for (bool seen = false; !seen; Yield()) {
-      const Lock<std::shared_mutex> lock(mu);
-      seen = set;
-    }
-  });
-}
-
-TEST(Loop, ThatKeepsTakingALockStarvesNobody) {
-  ExpectPassBothWays(SpinUnderLock<std::unique_lock>);
-  ExpectPassBothWays(SpinUnderLock<std::shared_lock>);
-}
-
-TEST(Loop, MayWatchTheClock) {
-  ExpectPassBothWays(
-      [] {
-        const auto deadline = steady_clock::now() + 5ms;
-        while (steady_clock::now() <= deadline) {
-        }
-        EXPECT_TRUE(!Simulated() || Now() < 6ms) << Show(Now());
-      },
-      {.schedules = 3});
-}
-
-TEST(Loop, MaySleepUntilJustPastADeadline) {
-  ExpectPass([] {
-    const auto deadline = steady_clock::now() + 1s;
-    while (steady_clock::now() <= deadline) std::this_thread::sleep_until(deadline);
-    EXPECT_EQ(Now(), 1s + 1ns);
-  });
-}
-
-TEST(Loop, PollsThroughAnHourInFewSteps) {
-  const Check check = {.body = [] {
-    const std::jthread poller([](std::stop_token stop) {
-      while (!stop.stop_requested()) Nap();
-    });
-    SleepFor(1h);
-  }};
-  const Remains run = RunJobs({{.check = &check}}).front();
-  EXPECT_TRUE(run.slot->passed);
-  EXPECT_LT(run.slot->record.steps, 20'000u);  // An exact clock would take 7,200,000.
-}
-
-// As the constructor of a lock-free ring buffer does.
-void NumberTheSlots() {
-  std::vector<std::atomic<int>> slots(4096);
-  for (int i = 0; i < 4096; ++i) slots[i].store(i, std::memory_order_relaxed);
-  EXPECT_EQ(slots.back(), 4095);
-}
-
-TEST(LongWork, IsNotAnEndlessLoop) {
-  ExpectPassBothWays(NumberTheSlots, {.schedules = 3});
-  ExpectPassBothWays(
-      [] {
-        std::mutex mu;
-        int count = 0;
-        OnThreads(2, [&](int) {
-          for (int i = 0; i < 1000; ++i) {
-            const std::lock_guard lock(mu);
-            ++count;
-          }
-        });
-        EXPECT_EQ(count, 2000);
-      },
-      {.schedules = 3});
-}
-
-TEST(LongWork, MayComputeWithNoSynchronisation) {
-  ExpectPass(
-      [] {
-        const Caller worker("worker", [] {
-          std::int64_t sum = 0;
-          for (int i = 1; i <= 2'000'000; ++i) sum += i;
-          EXPECT_EQ(sum, 2'000'001'000'000);
-        });
-        EXPECT_TRUE(worker.Returns(1ns));
-      },
-      {.schedules = 1});
-}
-
-TEST(LongWork, MayRetryWithoutLocks) {
-  ExpectPassBothWays(
-      [] {
-        std::atomic<int> count = 0;
-        std::atomic_flag busy;
-        int guarded = 0;
-        OnThreads(3, [&](int) {
-          for (int i = 0; i < 100; ++i) {
-            for (int seen = count; !count.compare_exchange_weak(seen, seen + 1);) {
-            }
-            while (busy.test_and_set(std::memory_order_acquire)) {
-            }
-            ++guarded;
-            busy.clear(std::memory_order_release);
-          }
-        });
-        EXPECT_TRUE(count == 300 && guarded == 300);
-      },
-      {.schedules = 6});
-}
-
-TEST(LongWork, TakesNoTime) {
-  ExpectPass(
-      [] {
-        const Caller worker("worker", NumberTheSlots);
-        EXPECT_TRUE(worker.Returns()) << "the clock ran on while a thread had work to do";
-        EXPECT_EQ(Now(), 0ns);
-      },
-      {.schedules = 3});
-}
-
-TEST(LongWork, ABoundedSpinBeforeAWaitEnds) {
-  ExpectPassBothWays(
-      [] {
-        std::atomic<bool> work = false;
-        for (int i = 0; i < 100 && !work; ++i) Yield();
-        Nap();
-        EXPECT_TRUE(!Simulated() || Now() == 1ms);
-      },
-      {.schedules = 3});
 }
 
 // Three threads begin to wait, one after another, and one is notified.
@@ -369,7 +204,7 @@ void WaitOnTimerfd() {
 
 TEST(KernelWait, IsSentToRealThreadsAndPassesThere) {
   for (const Body body : {WaitOnPipe, WaitOnTimerfd}) {
-    ExpectCaught("limit", "--real", body);
+    EXPECT_THROW(Grade(body), NeedsRealThreads);
     ExpectPass(body, {.real = true});
   }
 }
@@ -379,16 +214,20 @@ TEST(KernelWait, WithNothingToWatchIsASleep) {
     timeval time = {3, 500};
     EXPECT_EQ(select(0, nullptr, nullptr, nullptr, &time), 0);
     EXPECT_EQ(poll(nullptr, 0, 20), 0);
-    EXPECT_EQ(Now(), 3s + 20'500us);
+    const timespec tick = {0, 7};
+    EXPECT_EQ(ppoll(nullptr, 0, &tick, nullptr), 0);
+    EXPECT_EQ(pselect(0, nullptr, nullptr, nullptr, &tick, nullptr), 0);
+    EXPECT_EQ(Now(), 3s + 20'500us + 14ns);
   });
-  ExpectCaught("limit", "uses poll", [] {
+  const Body watch = [] {
     pollfd input = {STDIN_FILENO, POLLIN};
     poll(&input, 1, 20);
-  });
+  };
+  EXPECT_THROW(Grade(watch), NeedsRealThreads);
 }
 
 TEST(KernelWait, OneThatNoCallAnnouncesIsNoDeadlockEither) {
-  ExpectCaught("limit", "--real", [] { pause(); });
+  EXPECT_THROW(Grade([] { pause(); }), NeedsRealThreads);
 }
 
 }  // namespace

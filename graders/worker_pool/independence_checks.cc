@@ -23,7 +23,20 @@ KATA_CHECK(W1, kRequired, TwoPoolsEachHaveTheirOwnWorkers) {
   Finish(*large);
 }
 
-// A wake-up or a status may go to the other pool's worker or caller, or their callers may race.
+KATA_CHECK(W2, kRequired, ATaskWakesItsOwnPoolsWorker, .schedules = 4) {
+  Counter ran("tasks run");
+  Subject<Pool> first(1);
+  Subject<Pool> second(1);
+  for (int task = 1; task <= 5; ++task) {
+    Settle();
+    Accept(task % 2 == 0 ? *first : *second, Counting(ran));
+    ExpectAllRun(ran, task);
+  }
+  Finish(*first);
+  Finish(*second);
+}
+
+// Their callers may race, or a status or a wake-up may go to the other's caller.
 KATA_CHECK(W2, kRequired, TwoPoolsDoNotDisturbEachOther, .schedules = 10) {
   Subject<Pool> first(1);
   Subject<Pool> second(1);

@@ -35,6 +35,15 @@ std::vector<Solution> WholeSolutions(const Kata& kata) {
   return solutions;
 }
 
+std::vector<Solution> LibrarySolutions(const Kata& kata) {
+  std::vector<Solution> solutions;
+  for (const std::string& path :
+       FilesIn(RootFolder() + "/graders/" + kata.name + "/libraries", ".h")) {
+    solutions.push_back(ReadSolution(kata, path));
+  }
+  return solutions;
+}
+
 std::vector<Solution> RightSolutions(const Kata& kata) {
   const Rules senior = RulesOf(kata, "senior");
   std::vector<Solution> solutions = WholeSolutions(kata);

@@ -25,6 +25,9 @@ struct Solution {
 // The reference, then its alternatives and the rest of the grader's own.
 std::vector<Solution> WholeSolutions(const Kata& kata);
 
+// Other people's libraries, behind thin adapters.
+std::vector<Solution> LibrarySolutions(const Kata& kata);
+
 // Those that keep every required rule.
 std::vector<Solution> RightSolutions(const Kata& kata);
 

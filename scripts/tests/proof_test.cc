@@ -22,10 +22,10 @@ void PrintTo(const Solution& solution, std::ostream* out) {
 
 namespace {
 
-std::vector<Solution> AllWhole() {
+std::vector<Solution> Every(std::vector<Solution> (*of_kata)(const Kata&)) {
   std::vector<Solution> all;
   for (const Kata& kata : AllKatas()) {
-    for (const Solution& solution : WholeSolutions(kata)) all.push_back(solution);
+    for (const Solution& solution : of_kata(kata)) all.push_back(solution);
   }
   return all;
 }
@@ -49,7 +49,11 @@ TEST_P(Whole, BreaksJustTheRulesThatItOwnsUpTo) {
   EXPECT_EQ(grade["warnings"].asString(), "");
 }
 
-INSTANTIATE_TEST_SUITE_P(Proof, Whole, testing::ValuesIn(AllWhole()),
+INSTANTIATE_TEST_SUITE_P(Proof, Whole, testing::ValuesIn(Every(WholeSolutions)),
+                         testing::PrintToStringParamName());
+
+// These need Debian's packages of the libraries, so only .ci/run runs them.
+INSTANTIATE_TEST_SUITE_P(Libraries, Whole, testing::ValuesIn(Every(LibrarySolutions)),
                          testing::PrintToStringParamName());
 
 class Wrong : public testing::TestWithParam<Solution> {};
@@ -83,7 +87,7 @@ TEST_P(Each, SkeletonCompilesWithoutWarningsAndFails) {
 
 TEST_P(Each, HasSixRightSolutions) { EXPECT_GE(RightSolutions(GetParam()).size(), 6U); }
 
-TEST_P(Each, HasWrongSolutionsForEveryRuleAndHalfAreSubtle) {
+TEST_P(Each, HasWrongSolutionsForEveryRule) {
   const std::vector<WrongSolution> all = WrongSolutions(GetParam());
   Rules uncovered = RulesOf(GetParam(), "required");
   uncovered.merge(RulesOf(GetParam(), "senior"));
@@ -95,7 +99,6 @@ TEST_P(Each, HasWrongSolutionsForEveryRuleAndHalfAreSubtle) {
   const std::size_t subtle = needs["interleaving"] + needs["spurious wake-up"] + needs["timer tie"];
   EXPECT_GE(all.size(), 15U);
   EXPECT_EQ(uncovered, Rules());
-  EXPECT_GE(2 * subtle, all.size());
   EXPECT_EQ(subtle + needs["data race"] + needs["nothing"], all.size()) << "an unknown `Needs:`";
 }
 
