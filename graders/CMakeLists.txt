@@ -15,8 +15,8 @@ target_link_libraries(support PUBLIC jsoncpp_lib)
 kata_library(sim OBJECT
   sim/abseil_mutex.cc sim/abseil_unwatched.cc sim/budget.cc sim/clock.cc sim/entropy.cc
   sim/failure.cc sim/hooks.cc sim/libstdcxx.cc sim/locks.cc sim/module.cc sim/once.cc
-  sim/platform.cc sim/progress.cc sim/run.cc sim/scheduler.cc sim/strategy.cc sim/thread_locals.cc
-  sim/threads.cc sim/time.cc sim/unsupported.cc sim/waits.cc)
+  sim/platform.cc sim/progress.cc sim/run.cc sim/scheduler.cc sim/stack.cc sim/strategy.cc
+  sim/thread_locals.cc sim/threads.cc sim/time.cc sim/unsupported.cc sim/waits.cc)
 # The compiler must not turn loops into calls of memcpy or memset, which the sanitizers watch.
 target_compile_options(sim PRIVATE -O2 -fno-builtin -U_FORTIFY_SOURCE)
 target_link_libraries(sim PUBLIC absl::synchronization absl::time ${CMAKE_DL_LIBS})

@@ -230,7 +230,7 @@ void RunJobHere(const Job& job) {
   const std::shared_ptr<sim::WaitLoops> loops = job.loops != nullptr ? job.loops : PatientLoops();
   slot.finished = 0;
   RunJob(job, slot, *loops, [] {
-    std::fprintf(stderr, "\nThe check ends here, on seed %llu: %s\n",
+    std::fprintf(stderr, "\nThe check fails here, on seed %llu: %s\n",
                  static_cast<unsigned long long>(slot.seed), slot.record.message.chars);
     KATA_LIBC(signal)(SIGTRAP, SIG_DFL);
     KATA_LIBC(raise)(SIGTRAP);

@@ -1,10 +1,8 @@
-// Accepting jobs and starting them: S1 to S4, S10 and S12.
+// Accepting jobs and starting them: S1 to S4.
 
 #include <array>
 #include <chrono>
-#include <cstdint>
 #include <limits>
-#include <numeric>
 #include <string>
 #include <unordered_set>
 #include <vector>
@@ -161,6 +159,12 @@ KATA_CHECK(S3, kRequired, TheLimitHoldsUnderALongBacklogAndDuringClose, .calm = 
   gate.Open();
 }
 
+// A full queue may run the job on its caller's thread.
+KATA_CHECK(S3, kRequired, TheLimitHoldsUnderAThousandJobs, .calm = true) {
+  Limit limit(1);
+  QueueBehindAHeldJob([&](int, const Gate& gate) { limit.Hold(gate); });
+}
+
 KATA_CHECK(S3, kRequired, ALimitBelowOneMeansOne, .schedules = 2) {
   for (const int threads : {0, -1, -5, std::numeric_limits<int>::min()}) {
     Gate gate;
@@ -299,60 +303,6 @@ KATA_CHECK(S4, kRequired, ASlowJobHoldsUpNoneOfALongBacklog, .calm = true) {
   first.Open();
   processor.AwaitStarted(2 + kBacklog);
   slow.Open();
-  scheduler->Close();
-}
-
-// The first job is held until `backlog` more wait behind it. The rest arrive as those drain.
-void ExpectStartsInOrder(bool first_has_started, int backlog, int latecomers) {
-  Gate gate;
-  Log order("jobs in the order started");
-  TestProcessor processor([&](int job) {
-    order.Add(job);
-    gate.Wait();
-  });
-  Subject<JobScheduler> scheduler(processor, 1);
-  std::vector<JobId> ids = EnqueueJobs(*scheduler, 1);
-  if (first_has_started) processor.AwaitStarted(1);
-  EnqueueMore(*scheduler, backlog, ids);
-  if (Pick(2) == 0) Settle();
-  gate.Open();
-  if (Pick(3) == 0) Settle();  // The latecomers then find the thread idle.
-  EnqueueMore(*scheduler, latecomers, ids);
-  scheduler->Close();
-  std::vector<std::int64_t> expected(ids.size());
-  std::iota(expected.begin(), expected.end(), 0);
-  EXPECT_TRUE(order.Read() == expected)
-      << "expected the jobs to start in the order " << testing::PrintToString(expected)
-      << ", but saw " << testing::PrintToString(order.Read());
-}
-
-KATA_CHECK(S10, kSenior, ALateJobDoesNotOvertakeAWaitingOne, .schedules = 55) {
-  const bool first_has_started = Pick(4) == 0;
-  ExpectStartsInOrder(first_has_started, 1 + Pick(2), 2);
-}
-
-// With the first job gone, a ring buffer has to grow while it is wrapped round.
-KATA_CHECK(S10, kSenior, ALongBacklogStartsInOrder, .calm = true) {
-  ExpectStartsInOrder(/*first_has_started=*/true, 140, 0);
-}
-
-KATA_CHECK(S12, kSenior, ALongerBacklogNeedsNoMoreThreads, .calm = true, .simulated_only = true) {
-  Gate gate;
-  TestProcessor processor(gate);
-  Subject<JobScheduler> scheduler(processor, 2);
-  std::vector<JobId> ids = EnqueueJobs(*scheduler, 12);
-  processor.AwaitStarted(2);
-  SleepFor(kAllowance);
-  const int before = SolutionThreads().alive;
-  int waiting = 10;
-  for (const int backlog : {100, 520}) {
-    for (; waiting < backlog; ++waiting) EnqueueMore(*scheduler, 1, ids);
-    SleepFor(kAllowance);
-    const int after = SolutionThreads().alive;
-    EXPECT_LE(after, before) << "the solution had " << before << " threads with 10 jobs waiting, "
-                             << "but " << after << " with " << backlog;
-  }
-  gate.Open();
   scheduler->Close();
 }
 

@@ -103,6 +103,22 @@ inline std::vector<JobId> EnqueueFromTwoThreads(JobScheduler& scheduler, int cou
   return ids;
 }
 
+// Holds the first job while 1,100 more come, which is past a tempting capacity. The client may
+// block, which is for S1 to judge.
+inline void QueueBehindAHeldJob(const std::function<void(int job, const Gate& gate)>& work) {
+  Gate gate;
+  TestProcessor processor([&](int job) { work(job, gate); });
+  Subject<JobScheduler> scheduler(processor, 1);
+  std::vector<JobId> ids = EnqueueJobs(*scheduler, 1);
+  processor.AwaitStarted(1);
+  StartBudget("a backlog of 1,100 jobs");
+  Caller client("client", [&] { EnqueueMore(*scheduler, 1'100, ids); });
+  Settle();
+  gate.Open();
+  client.Join();
+  scheduler->Close();
+}
+
 inline std::string Name(JobState state) {
   switch (state) {
     case JobState::kQueued:

@@ -6,8 +6,10 @@
 #include "absl/strings/internal/cord_internal.h"
 #include "sim/platform.h"
 
+// Likewise the dynamic loader, which frees the thread_local variables of threads that have ended.
 extern "C" const char* __tsan_default_suppressions() {  // NOLINT(bugprone-reserved-identifier)
-  return "called_from_lib:libabsl_cord.so\n"
+  return "called_from_lib:ld-linux\n"
+         "called_from_lib:libabsl_cord.so\n"
          "called_from_lib:libabsl_cord_internal.so\n"
          "called_from_lib:libabsl_random_internal_entropy_pool.so\n"
          "called_from_lib:libabsl_random_internal_pool_urbg.so\n"

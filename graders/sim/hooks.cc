@@ -1,5 +1,6 @@
 // What the compiler calls from the solution's own code: at each atomic operation (see hooks.h), at
-// each basic block (-fsanitize-coverage=trace-pc), and to allocate or move memory (the linker's --wrap).
+// each basic block (-fsanitize-coverage=trace-pc), and to allocate or move memory (the linker's
+// --wrap).
 
 #include <cinttypes>
 #include <cstddef>
@@ -10,6 +11,7 @@
 #include "sim/module.h"
 #include "sim/progress.h"
 #include "sim/scheduler.h"
+#include "sim/stack.h"
 #include "sim/strategy.h"
 
 namespace kata::sim {
@@ -38,7 +40,8 @@ void CountMoved(std::size_t bytes) {
 // failure would not replay. It holds zeros or garbage instead, as the seed decides.
 void* Fill(void* memory, std::size_t size) {
   constexpr std::size_t kMostFilled = 4096;
-  KATA_LIBC(memset)(memory, state.plan.seed % 2 == 0 ? 0 : 0xbe, size < kMostFilled ? size : kMostFilled);
+  constexpr int kBytes[] = {0, 0x5a, 0xbe, 0};  // As numbers: zero, large and negative.
+  KATA_LIBC(memset)(memory, kBytes[state.plan.seed % 4], size < kMostFilled ? size : kMostFilled);
   return memory;
 }
 
@@ -84,9 +87,8 @@ void __sanitizer_cov_trace_pc() {
   // Only the module under test is compiled to call this, and it does so before all else.
   void* const block = __builtin_return_address(0);
   if (tested.size == 0) SetModule(block);
-  if (reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) < thread->stack_floor) {
-    Fail(Fault::kCrash, "a stack overflow: a thread has 8 MiB of stack, unless it asks for more");
-  }
+  if (reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) < thread->stack_mark)
+    CheckStack();
   if (!state.simulated) return;
   ++state.census.work;
   NoteBlock(reinterpret_cast<std::uintptr_t>(block) - tested.base);

@@ -169,10 +169,9 @@ void DestroyLock(const int* word) {
 
 extern "C" {
 
-// On real threads the C library has the lock, and its first word is zero when it is free too.
 void KataSimDestroyLock(const void* lock) {
   KATA_ENTER();
-  DestroyLock(static_cast<const int*>(lock));
+  if (Simulating()) DestroyLock(static_cast<const int*>(lock));
 }
 
 // clang-format off

@@ -1,7 +1,5 @@
 // A run from start to end, and what its driver may ask of it.
 
-#include <pthread.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -10,6 +8,7 @@
 #include "sim/clock.h"
 #include "sim/progress.h"
 #include "sim/scheduler.h"
+#include "sim/stack.h"
 #include "sim/strategy.h"
 
 namespace kata::sim {
@@ -20,15 +19,7 @@ void Init(Record& record, void (*end)()) {
   state.end = end;
   if (!first) return;
   InstallHandlers();
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, kSystemStackBytes);
-  pthread_setattr_default_np(&attributes);
-  rlimit own_stack = {};
-  getrlimit(RLIMIT_STACK, &own_stack);
-  own_stack.rlim_cur =
-      own_stack.rlim_max < kSystemStackBytes ? own_stack.rlim_max : kSystemStackBytes;
-  setrlimit(RLIMIT_STACK, &own_stack);
+  EnlargeStacks();
 }
 
 void Run(const Plan& plan, void (*body)()) {
@@ -55,8 +46,8 @@ void Run(const Plan& plan, void (*body)()) {
   first.name = "check";
   record.names[0].Set(first.name);
   record.running_tid = first.tid = ThreadId();
-  first.stack_floor = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) - kMaxStackBytes;
   self = &first;
+  BeginStack();
   Observe(Op::kNote, nullptr);
   // Where the stack begins depends on the environment, and atomic waits hash an address's low bits.
   asm volatile("" : : "r"(__builtin_alloca_with_align(1, 8 * 4096)));

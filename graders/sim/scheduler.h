@@ -17,10 +17,6 @@ inline constexpr int kMaxLiveThreads = 512;
 inline constexpr int kMaxThreads = 5'000;
 inline constexpr std::int64_t kMaxObservations = 400'000;
 inline constexpr std::int64_t kMaxBlocksWithoutSync = 30'000'000;
-inline constexpr std::uintptr_t kMaxStackBytes = std::uintptr_t{8}
-                                                 << 20;  // As Linux gives by default.
-// The sanitizer's state lives on each stack too.
-inline constexpr std::uintptr_t kSystemStackBytes = kMaxStackBytes + (2 << 20);
 inline constexpr Nanos kPatience = 5 * kSecond;
 inline constexpr int kHaste = 8;  // Divides those that are slow to reach; see Record::hurried.
 
@@ -90,7 +86,8 @@ struct Thread {
 
   std::uintptr_t extra_stack;  // What it asked for beyond the usual size.
   std::uintptr_t stack_floor;
-  std::int64_t blocks;  // Since its last synchronisation.
+  std::uintptr_t stack_mark;  // See stack.h.
+  std::int64_t blocks;        // Since its last synchronisation.
   bool fenced;
   const void* loaded[64];  // The atomics that it read last.
   unsigned loads;

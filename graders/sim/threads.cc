@@ -15,6 +15,7 @@
 
 #include "sim/budget.h"
 #include "sim/scheduler.h"
+#include "sim/stack.h"
 #include "sim/strategy.h"
 #include "sim/thread_locals.h"
 
@@ -81,8 +82,7 @@ void* ThreadMain(void* argument) {
   pthread_setspecific(exit_key, &thread);
   const int keys = CountKeysInUse();
   for (;;) {
-    thread.stack_floor = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) -
-                         kMaxStackBytes - thread.extra_stack;
+    BeginStack();
     thread.result = thread.function(thread.argument);
     thread.spared = MayBeSpare(thread) && CountKeysInUse() == keys && !ThreadLocalsChanged();
     if (!thread.spared) return thread.result;
@@ -180,7 +180,8 @@ int pthread_create(pthread_t* handle, const pthread_attr_t* attributes, void* (*
   }
   thread.reclaimed = detach_state == PTHREAD_CREATE_DETACHED;
   thread.detached = thread.reclaimed && state.simulated;
-  if (stack > kMaxStackBytes && stack != kSystemStackBytes) thread.extra_stack = stack - kMaxStackBytes;
+  if (stack > kMaxStackBytes && stack != kSystemStackBytes)
+    thread.extra_stack = stack - kMaxStackBytes;
   Launch(thread, attributes);
   *handle = thread.handle;
   Trace(Op::kSpawn, nullptr, thread.id);

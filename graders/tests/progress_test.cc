@@ -302,7 +302,7 @@ TEST(Stack, IsAsLargeAsLinuxGivesOrAsAsked) {
     ASSERT_EQ(pthread_create(&thread, &large, UseStack<24>, nullptr), 0);
     pthread_join(thread, nullptr);
   });
-  ExpectCaught("crash", "stack overflow", [] { std::thread(UseStack<8>, nullptr).join(); });
+  ExpectCaught("crash", "stack overflow", [] { std::thread(UseStack<9>, nullptr).join(); });
 }
 
 TEST(Budget, CutsACheckShortButExcusesNoHang) {

@@ -91,6 +91,20 @@ TEST(ThreadReuse, AThreadMayBeDetachedBeforeOrAfterItsEnd) {
   });
 }
 
+// The C library frees them when it trims its cache of stacks, on whichever thread ends next.
+TEST(ThreadReuse, TheThreadLocalsOfADetachedThreadDrawNoRace) {
+  ExpectPassBothWays([] {
+    for (int i = 0; i < 8; ++i) {
+      std::thread([i] {
+        thread_local int uses = 0;
+        SleepFor((i + 1) * 1ms);
+        ++uses;
+      }).detach();
+    }
+    ExpectNoThreadsLeft(1s);
+  });
+}
+
 TEST(ThreadReuse, HidesNoRace) {
   KATA_NEEDS_RACE_DETECTOR();
   const Outcome between_threads = Grade([] {

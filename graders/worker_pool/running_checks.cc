@@ -162,6 +162,26 @@ KATA_CHECK(W2, kRequired, ANewTaskDoesNotOvertakeWhenTheWorkerIsFree, .schedules
   Finish(*pool);
 }
 
+// A worker may keep what its own task submits in a queue of its own.
+KATA_CHECK(W2, kRequired, TasksFromInsideAndOutsideShareOneOrder, .schedules = 3) {
+  Counter started("tasks started");
+  HeldTasks held;
+  Subject<Pool> pool(1);
+  Gate queued("the first task's gate");
+  Accept(*pool, [&] {
+    queued.Wait();
+    Accept(*pool, Numbered(started, 2));
+    return held.Make()();
+  });
+  Accept(*pool, Numbered(started, 1));
+  queued.Open();
+  held.AwaitRunning(1);
+  Accept(*pool, Numbered(started, 3));
+  held.Release();
+  ExpectAllRun(started, 3);
+  Finish(*pool);
+}
+
 // Each task submits two more, so a ring buffer has to grow while it is wrapped round.
 KATA_CHECK(W2, kRequired, OrderSurvivesAQueueThatGrowsAsItDrains, .calm = true) {
   constexpr int kTasks = 2100;
