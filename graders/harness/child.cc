@@ -41,7 +41,6 @@ class FailAtOnce : public testing::ScopedFakeTestPartResultReporter {
 // Each schedule is a whole program. The solution's static initialisers and destructors are a part of
 // it, since they may hang or crash like any other code.
 void StartSolution() {
-  const Call call("a static initialiser");
   if (factory != nullptr) return sim::RestartModule();
   void* module = dlopen(current_job->module, RTLD_NOW);
   factory = module == nullptr ? nullptr : dlsym(module, "KataFactory");
@@ -51,19 +50,16 @@ void StartSolution() {
   }
 }
 
-void FinishSolution() {
-  const Call call("a static's destructor");
-  sim::FinishModule();
-}
-
 void RunProgram() {
-  const auto run = [](void (*part)()) {
+  const auto run = [](const char* name, void (*part)()) {
+    sim::SetCall(name);
     CallUncaught(part);
+    sim::SetCall(nullptr);
     ExpectNoThreadsLeft();
   };
-  if (current_job->module != nullptr) run(StartSolution);
-  run(current_job->check->body);
-  if (current_job->module != nullptr) run(FinishSolution);
+  if (current_job->module != nullptr) run("a static initialiser", StartSolution);
+  run(nullptr, current_job->check->body);
+  if (current_job->module != nullptr) run("a static's destructor", sim::FinishModule);
 }
 
 // Only the failing schedule's output is of interest, and the limit on output is per schedule.

@@ -2,6 +2,7 @@
 
 #include <alloca.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -171,6 +172,20 @@ TEST(Replay, KeepsTheFailureAndCutsThreadSwitches) {
   EXPECT_EQ(Judge({simple}, false).front().message, Judge({original}, false).front().message);
   // Three to run the first two threads and return, and four for the lost wake-up.
   EXPECT_LE(Switches(simple), 7);
+}
+
+TEST(Machine, ThatRefusesAThreadGivesTheRemedyAndNoVerdict) {
+  const Body body = [] {
+    ASSERT_TRUE(geteuid() != 0 || setuid(65534) == 0);  // The limit does not apply to root.
+    const rlimit one = {1, 1};
+    setrlimit(RLIMIT_NPROC, &one);
+    std::thread([] {}).join();
+  };
+  try {
+    ADD_FAILURE() << "there was a verdict: " << Grade(body).message;
+  } catch (const std::runtime_error& error) {
+    ExpectSays(error.what(), "ulimit -u");
+  }
 }
 
 Result JudgeAfterDelay(Body body, Duration delay) {

@@ -98,7 +98,7 @@ TEST(ThreadReuse, TheThreadLocalsOfADetachedThreadDrawNoRace) {
       std::thread([i] {
         thread_local int uses = 0;
         SleepFor((i + 1) * 1ms);
-        ++uses;
+        EXPECT_EQ(++uses, 1);
       }).detach();
     }
     ExpectNoThreadsLeft(1s);

@@ -48,9 +48,8 @@ KATA_CHECK(W2, kRequired, TwoPoolsDoNotDisturbEachOther, .schedules = 10) {
     }
     ExpectStatus("SubmitWait", "beside another pool", pool.SubmitWait(Counting(ran, status)),
                  status);
-    Accept(pool, Counting(ran));
-    ExpectStatus("StopWait", "beside another pool", pool.StopWait(), absl::OkStatus());
-    ExpectDrained(ran, tasks + 2);
+    Accept(pool, [] { return absl::OkStatus(); });
+    Finish(pool);
   };
   Settle();
   const Caller other("submitter", [&, tasks = Pick(4)] { use(*second, tasks, TaskError(2)); });

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "module.h"
 #include "support/json.h"
 #include "user.h"
 
@@ -86,6 +87,18 @@ TEST_F(GradedProgram, MayLogThroughAbseil) {
                            "TenConcurrentCallsTakeAtLeast70Ms", "--seed", seed}),
                      0, {"That schedule passes"}));
   }
+}
+
+// Newer Abseil lays its hash tables out differently under AddressSanitizer, unlike its own library.
+TEST_F(GradedProgram, MayUseAbseilsHashMapUnderAddressSanitizer) {
+  Write("bucket.h", Bucket{.top = "#include \"absl/container/flat_hash_map.h\"",
+                           .stop = "absl::flat_hash_map<std::string, int> map;"
+                                   "for (int i = 0; i < 99; ++i) map[std::to_string(i)] = i;"}
+                        .Code());
+  const Module module(FindTarget(FindKata("leaky_bucket"), Path("bucket.h")), {.asan = true});
+  ASSERT_TRUE(module.compiled()) << module.diagnostics();
+  const Json::Value check = module.Report({"--gtest_filter=L2.*"}, false)["checks"][0];
+  EXPECT_EQ(check["result"], "pass") << ToJson(check);
 }
 
 Bucket OnADescriptor(const std::string& acquire) {

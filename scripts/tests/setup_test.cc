@@ -64,6 +64,8 @@ TEST_F(Limits, ThatStopTheLinkerAreNotACompileError) {
   for (const auto& [code, remedy] : linkers) {
     for (const char* name : {"tools/ld", "tools/ld.gold", "tools/ld.mold"})
       WriteProgram(name, code);
+    if (!Contains(Shell("COMPILER_PATH=$PWD/tools ${CXX:-c++} -print-prog-name=ld").output, home_))
+      GTEST_SKIP() << "this compiler always takes a linker of its own";
     // The grader is built with the real linker.
     ASSERT_TRUE(BuildTargets(false, {"kata-command", "leaky_bucket_grader"}));
     EXPECT_TRUE(Ends(GradeAfter("export COMPILER_PATH=$PWD/tools"), 2, {"the linker", remedy}));
