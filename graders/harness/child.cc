@@ -38,8 +38,8 @@ class FailAtOnce : public testing::ScopedFakeTestPartResultReporter {
   }
 };
 
-// Each schedule is a whole program. The solution's static initialisers and destructors are a part of
-// it, since they may hang or crash like any other code.
+// Each schedule is a whole program. The solution's static initialisers and destructors are a part
+// of it, since they may hang or crash like any other code.
 void StartSolution() {
   if (factory != nullptr) return sim::RestartModule();
   void* module = dlopen(current_job->module, RTLD_NOW);

@@ -88,7 +88,8 @@ class RunAhead : public testing::EmptyTestEventListener {
     try {
       RunSelected();
     } catch (const NeedsRealThreads& need) {
-      real_because = std::string("the solution ") + need.what() + ", which the simulator cannot schedule";
+      real_because =
+          std::string("the solution ") + need.what() + ", which the simulator cannot schedule";
       std::printf("Grading on real threads, which checks less: %s.\n", real_because.c_str());
       options.real = true;
       RunSelected();

@@ -17,8 +17,8 @@ struct Outcome {
   const Check* check = nullptr;
   Result result = Result::kPass;
   bool cut_short = false;  // It is skipped because the solution is too slow for it.
-  int schedules = 0;   // Up to and including the one that failed.
-  sim::Nanos cpu = 0;  // If it passed.
+  int schedules = 0;       // Up to and including the one that failed.
+  sim::Nanos cpu = 0;      // If it passed.
   std::uint64_t seed = 0;
   std::int64_t steps = 0;  // The length of that schedule.
   std::string kind;

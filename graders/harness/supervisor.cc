@@ -48,7 +48,7 @@ struct Watched : Batch {
 std::runtime_error Refused(const std::string& cause) {
   return std::runtime_error(
       cause +
-      ". A grade needs room for about 600 processes and threads: raise `ulimit -u`, or the "
+      ". A grade needs some hundreds of processes and threads: raise `ulimit -u`, or the "
       "container's limit on processes, and free some memory.");
 }
 

@@ -11,8 +11,9 @@ namespace kata::grader {
 namespace {
 
 bool IsCandidates(const Place& place) {
-  for (const char* foreign : {"/include/c++/", "/include/absl/", "/include/gtest/", "/usr/include/",
-                              "/lib/gcc/", "/lib/clang/", "/katas/include/kata/", "/graders/sim/"}) {
+  for (const char* foreign :
+       {"/include/c++/", "/include/absl/", "/include/gtest/", "/usr/include/", "/lib/gcc/",
+        "/lib/clang/", "/katas/include/kata/", "/graders/sim/"}) {
     if (place.file.find(foreign) != std::string::npos) return false;
   }
   const bool adapter =

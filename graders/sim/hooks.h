@@ -42,9 +42,10 @@ struct __attribute__((visibility("default"))) KataSimLockCheck {
 #define KATA_SIM_READ(f, p, ...) f(KATA_SIM_AT(p, false) __VA_OPT__(, ) __VA_ARGS__)
 #define KATA_SIM_WRITE(f, p, ...) f(KATA_SIM_AT(p, true) __VA_OPT__(, ) __VA_ARGS__)
 // A weak one that fails spuriously is a load.
-#define KATA_SIM_EXCHANGE(f, p, expected, desired, weak, success, failure)       \
-  ((weak) && ::KataSimExchangeFails() ? (__atomic_load(p, expected, failure), false) \
-                                      : KATA_SIM_WRITE(f, p, expected, desired, weak, success, failure))
+#define KATA_SIM_EXCHANGE(f, p, expected, desired, weak, success, failure) \
+  ((weak) && ::KataSimExchangeFails()                                      \
+       ? (__atomic_load(p, expected, failure), false)                      \
+       : KATA_SIM_WRITE(f, p, expected, desired, weak, success, failure))
 
 #define __atomic_load(...) KATA_SIM_READ(__atomic_load, __VA_ARGS__)
 #define __atomic_load_n(...) KATA_SIM_READ(__atomic_load_n, __VA_ARGS__)

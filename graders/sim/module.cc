@@ -104,7 +104,7 @@ void RestartModule() {
 // would never destroy that thread's objects.
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 extern "C" int __wrap___cxa_thread_atexit(void (*destroy)(void*), void* object, void* module) {
-  using abi::__cxa_thread_atexit;
+  using namespace __cxxabiv1;  // NOLINT(google-build-using-namespace)
   return self != nullptr && self->id == 0
              ? abi::__cxa_atexit(destroy, object, &first_thread_key)
              : KATA_FIRST(__cxa_thread_atexit)(destroy, object, module);

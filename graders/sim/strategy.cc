@@ -121,7 +121,8 @@ Thread* Decide(Departure::Kind kind, Thread* const* threads, int count, Thread* 
   return chosen;
 }
 
-// Whether something out of the ordinary happens to `thread`, which the seed does one time in `odds`.
+// Whether something out of the ordinary happens to `thread`, which the seed does one time in
+// `odds`.
 bool Happens(Departure::Kind kind, const Thread& thread, int odds) {
   Thread* const only = &state.threads[thread.id];
   Thread* chosen = !state.plan.calm && choices.Below(odds) == 0 ? only : nullptr;

@@ -28,8 +28,8 @@ Locals FindLocals() {
       const auto& segment = module->dlpi_phdr[i];
       if (segment.p_type != PT_TLS) continue;
       *static_cast<Locals*>(locals) = {static_cast<char*>(module->dlpi_tls_data), segment.p_memsz,
-                                     reinterpret_cast<const char*>(tested.base + segment.p_vaddr),
-                                     segment.p_filesz};
+                                       reinterpret_cast<const char*>(tested.base + segment.p_vaddr),
+                                       segment.p_filesz};
     }
     return 1;
   };

@@ -1,6 +1,6 @@
 // Calls that lead to waiting in the kernel, where the simulator can neither schedule nor keep time.
-// They end the simulation when they are made: a short wait on a timerfd would otherwise pass unseen, with
-// no virtual time gone by, and a right solution would fail for it.
+// They end the simulation when they are made: a short wait on a timerfd would otherwise pass
+// unseen, with no virtual time gone by, and a right solution would fail for it.
 //
 // They are named as the linker knows them, so that one signature can stand for them all.
 
@@ -57,7 +57,7 @@ bool SleepsInSelect(bool watches, long pointer) {
   extern "C" Function Refuse_##name __asm__(#name);                                                \
   long Refuse_##name(long a, long b, long c, long d, long e, long f) {                             \
     if (slept) return 0;                                                                           \
-    RefuseUnderSimulation("uses " #name, __builtin_return_address(0));                                     \
+    RefuseUnderSimulation("uses " #name, __builtin_return_address(0));                             \
     static void* cache;                                                                            \
     return reinterpret_cast<Function*>(FindNext(cache, #name, "__interceptor_" #name))(a, b, c, d, \
                                                                                        e, f);      \

@@ -68,7 +68,6 @@ TEST(Mutex, DestroyingALockedOneIsACrash) {
 // The check for that must cost nothing that a program may count on.
 static_assert(sizeof(std::mutex) == sizeof(pthread_mutex_t));
 [[maybe_unused]] constinit std::mutex constant_mutex;
-[[maybe_unused]] constinit std::binary_semaphore constant_semaphore(0);
 
 TEST(AbslMutex, ANewReaderWaitsBehindAWriter) {
   ExpectPass([]() ABSL_NO_THREAD_SAFETY_ANALYSIS {

@@ -108,9 +108,11 @@ std::string DescribeGrade(const Json::Value& grade) {
     text += "\n" + DescribeFailure(FirstFailure(grade), grade["rules"]);
   text += "\n" + Verdict(grade) + "\n";
   if (grade.isMember("real_because")) {
-    text += Wrap("It ran on real threads because " + grade["real_because"].asString() +
-                     ". That is no fault, but it checks less: each check sees one interleaving, and "
-                     "those that need the exact clock are skipped.", "");
+    text +=
+        Wrap("It ran on real threads because " + grade["real_because"].asString() +
+                 ". That is no fault, but it checks less: each check sees one interleaving, and "
+                 "those that need the exact clock are skipped.",
+             "");
   }
   return text;
 }
