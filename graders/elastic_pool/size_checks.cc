@@ -258,7 +258,7 @@ KATA_CHECK(E6, kRequired, WakeUpWithoutATaskIsNoTimeout, .schedules = 40) {
   for (int i = 0; i < rig.max; ++i) rig.Send(rig.HeldAt(gate));
   rig->Start();
   rig.AwaitStarted(rig.max);
-  ExpectWorkersStay(rig, gate, rig.idle_timeout / 2);
+  ExpectWorkersStay(rig, gate, rig.idle_timeout / (Simulated() ? 20 : 2));
   rig->Stop();
 }
 

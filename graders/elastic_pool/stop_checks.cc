@@ -69,7 +69,8 @@ KATA_CHECK(E7, kRequired, StopWaitsForAVeryLongTask, .schedules = 2, .simulated_
   ExpectStoppedAndEmpty(rig);
 }
 
-KATA_CHECK(E7, kRequired, StopNeverTiresOfWaiting, .calm = true, .simulated_only = true) {
+KATA_CHECK(E7, kRequired, StopNeverTiresOfWaiting, .calm = true, .patient = true,
+           .simulated_only = true) {
   Rig rig({1, 1, LongTimeout()});
   rig->Start();
   Gate& gate = rig.Occupy(1);
@@ -348,17 +349,22 @@ KATA_CHECK(C5, kSenior, PoolWithNoWorkersSleeps, .calm = true, .simulated_only =
 // Whichever worker has the last task, neither the other threads nor Stop may spin until it ends.
 KATA_CHECK(C5, kSenior, StopSleepsWhicheverTaskIsLast, .calm = true, .simulated_only = true) {
   for (int slow = 0; slow < 3; ++slow) {
-    Rig rig({2, 3, kUsualTimeout});
+    Rig rig({2, 3, kUsualTimeout, kRoomy});
+    const auto expect_quiet = [&] {
+      SleepFor(10 * rig.idle_timeout + kAllowance);
+      ExpectSolutionSleeps();
+    };
     rig->Start();
     Gate& earlier = rig.Occupy(slow);
     Gate& last = rig.Occupy(1);
     Gate& later = rig.Occupy(rig.max - slow - 1);
-    const Caller stopper("the stopper", [&] { rig->Stop(); });
+    rig.Send(rig.Quick());
     Settle();
+    const Caller stopper("the stopper", [&] { rig->Stop(); });
+    expect_quiet();
     earlier.Open();
     later.Open();
-    SleepFor(10 * rig.idle_timeout + kAllowance);
-    ExpectSolutionSleeps();
+    expect_quiet();
     last.Open();
   }
 }

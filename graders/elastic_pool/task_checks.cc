@@ -293,9 +293,9 @@ KATA_CHECK(E14, kSenior, ClosedChannelLeavesThePoolAtRest, .schedules = 2, .calm
   const bool polls = Work() > work_when_idle;
   rig.FillAndRelease();
   rig.channel().Close();
-  // Only a thread that spins does work while no time passes.
-  for (const int timeouts : {0, 10}) {
-    SleepFor(timeouts * rig.idle_timeout);
+  // Only a thread that spins does work while no time passes. A short spin is over by then.
+  for (const Duration pause : {rig.idle_timeout / 5, 10 * rig.idle_timeout}) {
+    SleepFor(pause);
     Settle();
     const std::int64_t work = Work();
     for (int i = 0; i < 3; ++i) Settle();

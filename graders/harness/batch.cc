@@ -30,8 +30,9 @@ void DieWith(int parent) {
     dup2(batch.outputs[i], STDOUT_FILENO);
     dup2(batch.outputs[i], STDERR_FILENO);
     __atomic_store_n(&batch.shared->current, i, __ATOMIC_RELEASE);
-    RunJob(remains.job, *remains.slot,
-           batch.shared->patient ? *batch.patient_loops : *batch.quick_loops, ExitQuietly);
+    const bool patient = batch.shared->patient || remains.job.check->search.patient;
+    RunJob(remains.job, *remains.slot, patient ? *batch.patient_loops : *batch.quick_loops,
+           ExitQuietly);
     // What real threads did cannot be repeated, so each such job has a new process from the start.
     if (remains.job.real) break;
   }

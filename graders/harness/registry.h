@@ -17,6 +17,10 @@ struct Search {
   // size, where a thread switch at every step would cost much and find nothing.
   bool calm = false;
 
+  // A loop gets its full two million steps before time moves, also in schedules that pass. For the
+  // one check of a call that must never give up: it costs a spinning solution a second.
+  bool patient = false;
+
   // Skipped with --real: it needs the exact clock, a long time or the simulator's counts.
   bool simulated_only = false;
 

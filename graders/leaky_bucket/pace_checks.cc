@@ -200,6 +200,7 @@ KATA_CHECK(L5, kRequired, ASlowBucketDoesNotHoldUpAFastOne, .calm = true, .simul
     Bucket& slow = slow_first ? first : second;
     Bucket& fast = slow_first ? second : first;
     AllowWaitsOf(2 * slow.interval());
+    slow->Acquire();
     Caller other("caller", [&] { slow.Run(Burst(2)); });
     Settle();
     const Duration took = Span(fast.Run(InARow(10)));

@@ -65,7 +65,7 @@ KATA_CHECK(S9, kRequired, CloseWaitsForRunningAndQueuedJobs, .schedules = 35) {
   }
 }
 
-KATA_CHECK(S9, kRequired, CloseWaitsHoweverLongTheJobsTake, .calm = true) {
+KATA_CHECK(S9, kRequired, CloseWaitsHoweverLongTheJobsTake, .calm = true, .patient = true) {
   Gate gate;
   TestProcessor processor(gate);
   Subject<JobScheduler> scheduler(processor, 2);
@@ -206,8 +206,9 @@ KATA_CHECK(C5, kSenior, CloseSleepsWhicheverJobIsLast, .calm = true, .simulated_
     Subject<JobScheduler> scheduler(processor, kThreads);
     EnqueueJobs(*scheduler, kThreads);
     processor.AwaitStarted(kThreads);
+    scheduler->Enqueue(PayloadOf(kThreads));
     const Caller closer("closer", [&] { scheduler->Close(); });
-    Settle();
+    ExpectQuiet();
     others.Open();
     ExpectQuiet();
     last.Open();

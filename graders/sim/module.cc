@@ -89,6 +89,7 @@ bool InPackagedLibrary(const void* address) {
 }
 
 void FinishModule() {
+  Acquire(&state);  // Detached threads have ended, and no rule is about the process's exit.
   abi::__cxa_finalize(&first_thread_key);
   for (std::size_t i = Count(DT_FINI_ARRAYSZ); i-- > 0;) Routines(DT_FINI_ARRAY)[i]();
 }

@@ -20,11 +20,15 @@ constexpr int kListingSteps = 4'096;
 std::int64_t changes;
 
 int TrialLength() { return state.plan.loops->patient ? kPatientTrial : kQuickTrial; }
-int Round() { return state.plan.loops->patient ? kPatientRound : kQuickRound; }
+
+// Enough for a wait loop to look at the clock again.
+int ClockRound() { return kQuickRound + state.plan.loops->clock_period; }
+int Round() { return ClockRound() + (state.plan.loops->patient ? kPatientRound : 0); }
 
 void Renew(Thread& thread) {
   thread.progress.idle_steps = 0;
   thread.progress.reads_clock = false;
+  thread.progress.clock_period = 0;
 }
 
 }  // namespace
@@ -60,12 +64,21 @@ void NoteStep() {
     progress.in_wait_loop = --progress.listing_steps == 0;
   } else if (!progress.in_wait_loop && ++progress.trial_steps > TrialLength()) {
     progress.trial_steps = 0;
-    progress.listing_steps = kListingSteps;
-    state.plan.loops->any = true;
+    progress.listing_steps = kListingSteps + progress.clock_period;
+    WaitLoops& loops = *state.plan.loops;
+    loops.any = true;
+    if (progress.clock_period > loops.clock_period) loops.clock_period = progress.clock_period;
   }
   if (!progress.in_wait_loop) ++changes;
   progress.waiting_steps = progress.changes_seen == changes ? progress.waiting_steps + 1 : 0;
   progress.changes_seen = changes;
+}
+
+void NoteLookAtClock() {
+  Progress& progress = self->progress;
+  if (progress.reads_clock) progress.clock_period = self->steps - progress.clock_read_at;
+  progress.reads_clock = true;
+  progress.clock_read_at = self->steps;
 }
 
 void NoteEvent() {
@@ -92,8 +105,9 @@ bool NoteCall() {
 
 void NoteStride() {
   for (int i = 0; i < state.live_count; ++i) {
-    int& steps = state.live[i]->progress.waiting_steps;
-    if (steps > Round() - kQuickRound) steps = Round() - kQuickRound;
+    Progress& progress = state.live[i]->progress;
+    const int most = Round() - (progress.reads_clock ? ClockRound() : kQuickRound);
+    if (progress.waiting_steps > most) progress.waiting_steps = most;
   }
 }
 

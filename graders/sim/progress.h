@@ -31,6 +31,8 @@ void NoteBlock(std::uintptr_t offset);
 // This thread comes to a scheduling point.
 void NoteStep();
 
+void NoteLookAtClock();
+
 // Something happened that may give every thread work again.
 void NoteEvent();
 

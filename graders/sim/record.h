@@ -50,10 +50,11 @@ enum class Fault {
 struct WaitLoops {
   static constexpr std::size_t kBlocks = 1 << 20;
 
-  // A quick judgement may take long work for a wait loop. That is harmless while schedules pass,
-  // but a failure counts only if the judgement was patient, or found no wait loop.
+  // A quick judgement may take long work for a wait loop, and move time too soon. So a failure
+  // counts only if the judgement was patient, or found no wait loop.
   bool patient;
   bool any;
+  int clock_period;  // The most steps that one of them takes between two looks at the clock.
   std::uint8_t listed[kBlocks / 8];
 };
 

@@ -222,7 +222,7 @@ void Yield() {
 // Only a loop needs a scheduling point here. A library may read the clock under a lock of its own.
 void NoteClockRead() {
   Charge(kHeavyStep);
-  self->progress.reads_clock = true;
+  NoteLookAtClock();
   self->blocks = 0;
   if (Spinning(*self)) Step(nullptr);
 }

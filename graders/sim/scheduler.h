@@ -39,6 +39,8 @@ struct Wait {
 struct Progress {
   std::int64_t idle_steps;  // Since the last event, weighted.
   bool reads_clock;         // Likewise.
+  int clock_read_at;        // Its count of steps at the last look.
+  int clock_period;         // Steps between its last two.
   bool ran_a_block;         // Since its last step.
   bool ran_unlisted;        // Likewise.
   bool in_wait_loop;        // At its last step.

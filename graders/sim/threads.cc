@@ -91,19 +91,35 @@ void* ThreadMain(void* argument) {
     EndThread(thread);
     self = &thread;
     AwaitTurn();
+    if (thread.extra_stack != 0) break;  // See DismissSpare.
     Acquire(&thread.function);
   }
+  self = nullptr;
+  pthread_setspecific(exit_key, nullptr);
+  return nullptr;
+}
+
+// A spare waits for its id's turn, so it has to go before a thread with a larger stack gets that
+// id.
+void DismissSpare(Thread& thread) {
+  __atomic_store_n(&thread.turn, 1, __ATOMIC_RELEASE);
+  FutexWake(&thread.turn);
+  KATA_NEXT(pthread_join)(spares[thread.id].handle, nullptr);
+  spares[thread.id].tid = 0;
+  state.record->running_tid = self->tid;
 }
 
 // Under simulation the system's thread stays joinable, and is detached only once it really ends.
 void Launch(Thread& thread, const pthread_attr_t* attributes) {
-  if (MayBeSpare(thread) && spares[thread.id].tid != 0) {
+  const bool has_spare = thread.id < kMaxSpares && spares[thread.id].tid != 0;
+  if (has_spare && MayBeSpare(thread)) {
     thread.handle = spares[thread.id].handle;
     thread.tid = spares[thread.id].tid;
     spares[thread.id].tid = 0;
     Release(&thread.function);
     return;
   }
+  if (has_spare) DismissSpare(thread);
   pthread_attr_t own;
   pthread_attr_init(&own);
   pthread_attr_setstacksize(&own, kSystemStackBytes + thread.extra_stack);

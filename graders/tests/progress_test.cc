@@ -235,6 +235,18 @@ TEST(LongWork, EachOfManyThreadsMaySpinBeforeItSleeps) {
       {.schedules = 1});
 }
 
+TEST(Loop, MayLookAtTheClockOnlyNowAndThen) {
+  ExpectPass(
+      [] {
+        const std::atomic<bool> stop = false;
+        const auto deadline = steady_clock::now() + 1ms;
+        for (int turn = 1; !stop && (turn % 10'000 != 0 || steady_clock::now() < deadline);) ++turn;
+        Note("done");
+        EXPECT_LE(Now(), 1ms + Blur());
+      },
+      {.schedules = 2});
+}
+
 TEST(Loop, OfCallsLetsTimeMove) {
   ExpectPass(
       [] {
@@ -298,6 +310,7 @@ TEST(Stack, IsAsLargeAsLinuxGivesOrAsAsked) {
     pthread_attr_t large;
     pthread_attr_init(&large);
     pthread_attr_setstacksize(&large, 32 << 20);
+    if (Pick(2) == 0) std::thread([] {}).join();  // So that an id has either kind of stack.
     pthread_t thread{};
     ASSERT_EQ(pthread_create(&thread, &large, UseStack<24>, nullptr), 0);
     pthread_join(thread, nullptr);

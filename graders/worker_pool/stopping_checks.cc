@@ -31,7 +31,7 @@ KATA_CHECK(W5, kRequired, StopWaitsForEachRunningTask, .schedules = 22) {
   ExpectWaitsForEachRunningTask(kStop, InviteWakeUps);
 }
 
-KATA_CHECK(W5, kRequired, StopOutlastsLongTasks, .calm = true) {
+KATA_CHECK(W5, kRequired, StopOutlastsLongTasks, .calm = true, .patient = true) {
   ExpectWaitsForEachRunningTask(kStop, LetTimeoutsPass);
 }
 
@@ -128,7 +128,7 @@ KATA_CHECK(W6, kRequired, StopWaitWaitsForEachRunningTask, .schedules = 18) {
   ExpectWaitsForEachRunningTask(kStopWait, InviteWakeUps);
 }
 
-KATA_CHECK(W6, kRequired, StopWaitOutlastsLongTasks, .calm = true) {
+KATA_CHECK(W6, kRequired, StopWaitOutlastsLongTasks, .calm = true, .patient = true) {
   ExpectWaitsForEachRunningTask(kStopWait, LetTimeoutsPass);
 }
 

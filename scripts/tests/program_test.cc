@@ -48,6 +48,12 @@ struct Life {
   EXPECT_LE(std::set(begun.begin(), begun.end()).size(), 8u);
 }
 
+TEST_F(GradedProgram, DestroysItsStaticsAfterItsDetachedThreads) {
+  const Bucket bucket = {.top = "#include <condition_variable>\nstd::condition_variable ended;",
+                         .stop = "std::thread([] { ended.notify_all(); }).detach();"};
+  EXPECT_TRUE(Passes(GradeCode(bucket.Code())));
+}
+
 TEST_F(GradedProgram, MayRegisterItselfWithALibrary) {
   EXPECT_TRUE(Passes(GradeCode(
       Bucket{.top = "#include \"absl/flags/flag.h\"\nABSL_FLAG(int, rate, 1, \"\");"}.Code())));
