@@ -54,19 +54,21 @@ KATA_CHECK(E2, kRequired, TaskThatArrivesAsIdleTimersFireRuns, .schedules = 35) 
 
 // The workers go idle at different times, so if the first to time out uses up the wake-up for the
 // task, the other sleeps on.
-KATA_CHECK(E2, kRequired, TaskThatArrivesAsOneOfTwoIdleWorkersTimesOutRuns, .schedules = 40,
+KATA_CHECK(E2, kRequired, TaskThatArrivesAsOneOfTwoIdleWorkersTimesOutRuns, .schedules = 30,
            .simulated_only = true) {
-  Rig rig({1, 2, 2400ms});
-  rig->Start();
-  Gate& first = rig.Occupy(1);
-  Gate& second = rig.Occupy(1);
-  const Duration due = rig.Release(first, 1);
-  SleepFor(rig.idle_timeout / 2);
-  rig.Release(second);
-  SleepUntil(due);
-  rig.Send(RunsOnce(rig));
-  rig.AwaitFinished(rig.sent.value());
-  rig->Stop();
+  Repeatedly([] {
+    Rig rig({1, 2, 2400ms});
+    rig->Start();
+    Gate& first = rig.Occupy(1);
+    Gate& second = rig.Occupy(1);
+    const Duration due = rig.Release(first, 1);
+    SleepFor(rig.idle_timeout / 2);
+    rig.Release(second);
+    SleepUntil(due);
+    rig.Send(RunsOnce(rig));
+    rig.AwaitFinished(rig.sent.value());
+    rig->Stop();
+  });
 }
 
 // For a pool that adds a worker only at a supervisor's next look, or after a moment's grace.

@@ -220,20 +220,22 @@ KATA_CHECK(S4, kRequired, ABurstAtTheEndOfAnIdleTimeoutReachesTheLimit, .schedul
 
 // The threads go idle at different times, so if the first to time out uses up the wake-up for a
 // job, the other sleeps on.
-KATA_CHECK(S4, kRequired, AJobStartsAsOneOfTwoIdleThreadsTimesOut, .schedules = 16,
+KATA_CHECK(S4, kRequired, AJobStartsAsOneOfTwoIdleThreadsTimesOut, .schedules = 12,
            .simulated_only = true) {
-  std::array<Gate, 2> gates;
-  TestProcessor processor([&](int job) { gates.at(job % 2).Wait(); });
-  Subject<JobScheduler> scheduler(processor, 2);
-  std::vector<JobId> ids = EnqueueJobs(*scheduler, 2);
-  processor.AwaitStarted(2);
-  gates[0].Open();
-  SleepHalfwayToNextTimer();
-  gates[1].Open();
-  RaceNextTimer();
-  EnqueueMore(*scheduler, 1, ids);
-  processor.AwaitStarted(3);
-  scheduler->Close();
+  Repeatedly([] {
+    std::array<Gate, 2> gates;
+    TestProcessor processor([&](int job) { gates.at(job % 2).Wait(); });
+    Subject<JobScheduler> scheduler(processor, 2);
+    std::vector<JobId> ids = EnqueueJobs(*scheduler, 2);
+    processor.AwaitStarted(2);
+    gates[0].Open();
+    SleepHalfwayToNextTimer();
+    gates[1].Open();
+    RaceNextTimer();
+    EnqueueMore(*scheduler, 1, ids);
+    processor.AwaitStarted(3);
+    scheduler->Close();
+  });
 }
 
 KATA_CHECK(S4, kRequired, TheLimitIsReachedAgainAfterALongRest, .calm = true) {

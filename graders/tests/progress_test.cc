@@ -321,7 +321,7 @@ TEST(Stack, IsAsLargeAsLinuxGivesOrAsAsked) {
 TEST(Budget, CutsACheckShortButExcusesNoHang) {
   const Outcome slow = Grade([] {
     StartBudget("many threads");
-    for (int i = 0; i < 1'000; ++i) std::thread([] {}).join();
+    for (int i = 0; i < 4'000; ++i) std::thread([] {}).join();
   });
   EXPECT_EQ(slow.result, Result::kSkipped);
   EXPECT_TRUE(slow.cut_short && Contains(slow.message, "many threads")) << slow.message;

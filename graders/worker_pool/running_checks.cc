@@ -260,21 +260,23 @@ KATA_CHECK(W2, kRequired, ATaskRunsAsAnIdleTimeoutEnds, .schedules = 16, .simula
 
 // The workers go idle at different times, so if the first to time out uses up the wake-up for a
 // task, the other sleeps on.
-KATA_CHECK(W2, kRequired, ATaskRunsAsOneOfTwoIdleWorkersTimesOut, .schedules = 16,
+KATA_CHECK(W2, kRequired, ATaskRunsAsOneOfTwoIdleWorkersTimesOut, .schedules = 12,
            .simulated_only = true) {
-  Counter ran("tasks run");
-  HeldTasks first;
-  HeldTasks second;
-  Subject<Pool> pool(2);
-  first.Occupy(*pool, 1);
-  second.Occupy(*pool, 1);
-  first.Release();
-  SleepHalfwayToNextTimer();
-  second.Release();
-  SleepUntilNextTimer(kLongTime);
-  Accept(*pool, Counting(ran));
-  ExpectAllRun(ran, 1);
-  Finish(*pool);
+  Repeatedly([] {
+    Counter ran("tasks run");
+    HeldTasks first;
+    HeldTasks second;
+    Subject<Pool> pool(2);
+    first.Occupy(*pool, 1);
+    second.Occupy(*pool, 1);
+    first.Release();
+    SleepHalfwayToNextTimer();
+    second.Release();
+    SleepUntilNextTimer(kLongTime);
+    Accept(*pool, Counting(ran));
+    ExpectAllRun(ran, 1);
+    Finish(*pool);
+  });
 }
 
 // ---- W3 ----

@@ -6,6 +6,8 @@
 #include <cctype>
 #include <cstdlib>
 #include <filesystem>
+#include <iterator>
+#include <sstream>
 
 #include "user.h"
 
@@ -22,6 +24,7 @@ struct Page {
 // The fenced block after `<!-- KIND: PATH -->`.
 struct Block {
   fs::path source;
+  Words options;  // What follows the path.
   std::size_t begin;
   std::size_t end;
 };
@@ -43,10 +46,15 @@ std::vector<Block> Blocks(const Page& page, const std::string& kind) {
   for (std::size_t i = page.lines.size(); i-- > 0;) {
     const std::string& line = page.lines[i];
     if (!line.starts_with(open)) continue;
-    const std::string name = line.substr(open.size(), line.find(" -->") - open.size());
+    std::istringstream words(line.substr(open.size(), line.find(" -->") - open.size()));
+    std::string name;
+    words >> name;
     std::size_t end = i + 2;
     while (page.lines.at(end) != "```") ++end;
-    blocks.push_back({(page.path.parent_path() / name).lexically_normal(), i + 2, end});
+    blocks.push_back({(page.path.parent_path() / name).lexically_normal(),
+                      {std::istream_iterator<std::string>(words), {}},
+                      i + 2,
+                      end});
   }
   return blocks;
 }
@@ -138,7 +146,9 @@ class Traces : public User {
       for (const Block& block : Blocks(page, kind)) {
         ++traces;
         const std::string kata = block.source.parent_path().parent_path().filename();
-        const std::string output = Kata({verb, kata, block.source}).output;
+        Words call = {verb, kata, block.source};
+        call.insert(call.end(), block.options.begin(), block.options.end());
+        const std::string output = Kata(call).output;
         const std::size_t begin = output.find("\n" + first_line);
         ASSERT_NE(begin, std::string::npos) << output;
         const std::string printed = Trim(output.substr(begin, output.find("\nNext: ") - begin));
