@@ -26,7 +26,7 @@ void QueueAndDrain() {
           return absl::OkStatus();
         })
         .IgnoreError();
-    Note(nullptr);  // As an adapter would, or this loop is taken for a spin.
+    Note(nullptr);  // As an adapter would.
   }
   gate.Open();
 }

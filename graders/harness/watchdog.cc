@@ -102,7 +102,7 @@ Limit Watchdog::Look(int pid, int output_file, const Remains& remains, sim::Nano
     return Passed("a hang: nothing that the check could see happened for seconds", Limit::kHang);
   }
   if (busy > kMaxCpuPerStep / haste) {
-    return Passed("an endless loop: a thread runs on and on with no lock, atomic or wait");
+    return Passed(sim::kEndlessLoop);
   }
   return asleep_ > kMaxBlocked / haste ? Blocked(*remains.slot) : Limit();
 }

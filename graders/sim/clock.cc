@@ -110,7 +110,8 @@ void AdvanceClock(bool spinners) {
   }
   if (driver_timer == kNever &&
       (target == kNever || target - last_progress > state.record->patience)) {
-    FailStuck(spinners ? "an endless loop: threads spin, and nothing comes of it"
+    FailStuck(spinners ? "an endless loop, or one of over two million steps: threads spin, and "
+                         "nothing comes of it"
                        : "no progress: only timers are left, and nothing comes of them in time");
   }
   now = state.record->time = target;

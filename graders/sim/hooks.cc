@@ -95,7 +95,7 @@ void __sanitizer_cov_trace_pc() {
   if (++thread->blocks % kBlocksPerSlice != 0) return;
   const std::int64_t blocks = thread->blocks;
   if (blocks > kMaxBlocksWithoutSync / (state.record->hurried ? kHaste : 1)) {
-    Fail(Fault::kLimit, "an endless loop: a thread runs on and on with no lock, atomic or wait");
+    Fail(Fault::kLimit, kEndlessLoop);
   }
   Yield();
   thread->blocks = blocks;

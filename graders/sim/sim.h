@@ -38,6 +38,10 @@ void Run(const Plan& plan, void (*body)());
 // Records the failure and the state of every thread, and ends the process.
 [[noreturn]] void Fail(Fault fault, const char* message);
 
+// For a watcher's limit on processor time, and for ours on basic blocks.
+inline constexpr char kEndlessLoop[] =
+    "an endless loop, or too long a one: a thread runs on and on with no lock, atomic or wait";
+
 // Whether every thread of a process, apart from the calling one, is asleep in the kernel.
 bool ThreadsAsleep(int pid);
 

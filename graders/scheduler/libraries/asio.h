@@ -6,22 +6,19 @@
 #define KATA_SCHEDULER_H_
 
 #include <algorithm>
-#include <mutex>
 #include <string>
-#include <unordered_map>
 #include <utility>
 
 #include <boost/asio/post.hpp>
 #include <boost/asio/thread_pool.hpp>
 
-#include "kata/job.h"
+#include "common/job_table.h"
 
 namespace kata {
 
-class Scheduler {
+class Scheduler : public JobTable {
  public:
-  Scheduler(Processor& processor, int threads)
-      : processor_(processor), pool_(std::max(threads, 1)) {}
+  Scheduler(Processor& processor, int threads) : JobTable(processor), pool_(std::max(threads, 1)) {}
 
   ~Scheduler() { Close(); }
 
@@ -31,46 +28,9 @@ class Scheduler {
     return id;
   }
 
-  absl::StatusOr<JobStatus> Status(const JobId& id) const {
-    const std::lock_guard lock(mu_);
-    const auto found = statuses_.find(id);
-    if (found == statuses_.end()) return absl::NotFoundError("unknown job");
-    return found->second;
-  }
-
   void Close() { pool_.join(); }  // Runs the backlog first, and does nothing a second time.
 
  private:
-  JobId NewJob() {
-    const std::lock_guard lock(mu_);
-    JobId id = std::to_string(statuses_.size());
-    statuses_[id] = JobStatus();
-    return id;
-  }
-
-  void Run(const JobId& id, const std::string& payload) {
-    Record(id, {JobState::kRunning, "", absl::OkStatus()});
-    Record(id, Outcome(payload));
-  }
-
-  JobStatus Outcome(const std::string& payload) {
-    try {
-      absl::StatusOr<std::string> result = processor_.Process(payload);
-      if (!result.ok()) return {JobState::kFailed, "", result.status()};
-      return {JobState::kDone, *std::move(result), absl::OkStatus()};
-    } catch (...) {
-      return {JobState::kFailed, "", absl::InternalError("Process threw an exception")};
-    }
-  }
-
-  void Record(const JobId& id, JobStatus status) {
-    const std::lock_guard lock(mu_);
-    statuses_[id] = std::move(status);
-  }
-
-  Processor& processor_;
-  mutable std::mutex mu_;  // Guards statuses_ only, so that calls into the library do overlap.
-  std::unordered_map<JobId, JobStatus> statuses_;
   boost::asio::thread_pool pool_;
 };
 

@@ -11,22 +11,20 @@
 #define KATA_SCHEDULER_H_
 
 #include <algorithm>
-#include <mutex>
 #include <optional>
 #include <string>
-#include <unordered_map>
 #include <utility>
 
 #include <eigen3/unsupported/Eigen/CXX11/ThreadPool>
 
-#include "kata/job.h"
+#include "common/job_table.h"
 
 namespace kata {
 
-class Scheduler {
+class Scheduler : public JobTable {
  public:
   Scheduler(Processor& processor, int threads)
-      : processor_(processor), pool_(std::in_place, std::max(threads, 1)) {}
+      : JobTable(processor), pool_(std::in_place, std::max(threads, 1)) {}
 
   ~Scheduler() { Close(); }
 
@@ -36,46 +34,9 @@ class Scheduler {
     return id;
   }
 
-  absl::StatusOr<JobStatus> Status(const JobId& id) const {
-    const std::lock_guard lock(mu_);
-    const auto found = statuses_.find(id);
-    if (found == statuses_.end()) return absl::NotFoundError("unknown job");
-    return found->second;
-  }
-
   void Close() { pool_.reset(); }  // The pool's destructor runs the backlog, and is its only join.
 
  private:
-  JobId NewJob() {
-    const std::lock_guard lock(mu_);
-    JobId id = std::to_string(statuses_.size());
-    statuses_[id] = JobStatus();
-    return id;
-  }
-
-  void Run(const JobId& id, const std::string& payload) {
-    Record(id, {JobState::kRunning, "", absl::OkStatus()});
-    Record(id, Outcome(payload));
-  }
-
-  JobStatus Outcome(const std::string& payload) {
-    try {
-      absl::StatusOr<std::string> result = processor_.Process(payload);
-      if (!result.ok()) return {JobState::kFailed, "", result.status()};
-      return {JobState::kDone, *std::move(result), absl::OkStatus()};
-    } catch (...) {
-      return {JobState::kFailed, "", absl::InternalError("Process threw an exception")};
-    }
-  }
-
-  void Record(const JobId& id, JobStatus status) {
-    const std::lock_guard lock(mu_);
-    statuses_[id] = std::move(status);
-  }
-
-  Processor& processor_;
-  mutable std::mutex mu_;  // Guards statuses_ only, so that calls into the library do overlap.
-  std::unordered_map<JobId, JobStatus> statuses_;
   std::optional<Eigen::ThreadPool> pool_;
 };
 

@@ -11,23 +11,21 @@
 
 #include <algorithm>
 #include <functional>
-#include <mutex>
 #include <string>
 #include <thread>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include <concurrentqueue/blockingconcurrentqueue.h>
 
-#include "kata/job.h"
+#include "common/job_table.h"
 
 namespace kata {
 
-class Scheduler {
+class Scheduler : public JobTable {
  public:
   Scheduler(Processor& processor, int threads)
-      : processor_(processor), workers_(std::max(threads, 1)) {
+      : JobTable(processor), workers_(std::max(threads, 1)) {
     for (std::thread& worker : workers_) worker = std::thread([this] { Work(); });
   }
 
@@ -37,13 +35,6 @@ class Scheduler {
     JobId id = NewJob();
     queue_.enqueue([this, id, payload = std::move(payload)] { Run(id, payload); });
     return id;
-  }
-
-  absl::StatusOr<JobStatus> Status(const JobId& id) const {
-    const std::lock_guard lock(mu_);
-    const auto found = statuses_.find(id);
-    if (found == statuses_.end()) return absl::NotFoundError("unknown job");
-    return found->second;
   }
 
   void Close() {
@@ -63,36 +54,6 @@ class Scheduler {
     queue_.enqueue(nullptr);
   }
 
-  JobId NewJob() {
-    const std::lock_guard lock(mu_);
-    JobId id = std::to_string(statuses_.size());
-    statuses_[id] = JobStatus();
-    return id;
-  }
-
-  void Run(const JobId& id, const std::string& payload) {
-    Record(id, {JobState::kRunning, "", absl::OkStatus()});
-    Record(id, Outcome(payload));
-  }
-
-  JobStatus Outcome(const std::string& payload) {
-    try {
-      absl::StatusOr<std::string> result = processor_.Process(payload);
-      if (!result.ok()) return {JobState::kFailed, "", result.status()};
-      return {JobState::kDone, *std::move(result), absl::OkStatus()};
-    } catch (...) {
-      return {JobState::kFailed, "", absl::InternalError("Process threw an exception")};
-    }
-  }
-
-  void Record(const JobId& id, JobStatus status) {
-    const std::lock_guard lock(mu_);
-    statuses_[id] = std::move(status);
-  }
-
-  Processor& processor_;
-  mutable std::mutex mu_;  // Guards statuses_ only, so that calls into the library do overlap.
-  std::unordered_map<JobId, JobStatus> statuses_;
   moodycamel::BlockingConcurrentQueue<std::function<void()>> queue_;
   std::vector<std::thread> workers_;
 };
