@@ -207,6 +207,12 @@ KATA_CHECK(E3, kRequired, GrowsForATaskThatArrivesAsAWorkerRetires, .schedules =
   RefillAsAddedWorkersRetire(rig);
 }
 
+// Each of two idle workers may count on the other to stay.
+KATA_CHECK(E3, kRequired, GrowsForTasksThatArriveAsTwoWorkersRetire, .schedules = 30) {
+  Rig rig({1, 3, kShortTimeout});
+  RefillAsAddedWorkersRetire(rig);
+}
+
 // For workers that leave at the first look after their timeout, or at a supervisor's second sweep.
 KATA_CHECK(E3, kRequired, GrowsForATaskThatArrivesAsAWorkerRetiresLate, .schedules = 8,
            .simulated_only = true) {
