@@ -17,6 +17,9 @@ struct Search {
   // size, where a thread switch at every step would cost much and find nothing.
   bool calm = false;
 
+  // It can take a large part of a grade's time, so it is started first.
+  bool large = false;
+
   // A loop gets its full two million steps before time moves, also in schedules that pass. For the
   // one check of a call that must never give up: it costs a spinning solution a second.
   bool patient = false;

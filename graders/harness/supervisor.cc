@@ -15,6 +15,7 @@
 #include <fstream>
 #include <stdexcept>
 #include <system_error>
+#include <tuple>
 
 #include "absl/cleanup/cleanup.h"
 #include "harness/batch.h"
@@ -76,13 +77,14 @@ void Start(Watched& batch, int core) {
   syscall(SYS_futex, &batch.shared->core, FUTEX_WAKE, 1);
 }
 
-// Deals the jobs out, the dearest first. The number of cores plays no part, since a batch shares
-// what it learns about wait loops, and the verdict must be the same on every machine.
+// Deals the jobs out, the most expensive first. The number of cores plays no part, since a batch
+// shares what it learns about wait loops, and the verdict must be the same on every machine.
 std::vector<Watched> Deal(std::vector<Remains>& all) {
   std::vector<Remains*> order;
   for (Remains& remains : all) order.push_back(&remains);
   const auto cost = [](const Remains* one) {
-    return one->job.check->search.calm ? 1000 : one->job.schedules;
+    const Search& search = one->job.check->search;
+    return std::tuple(search.large, search.calm, one->job.schedules);
   };
   std::stable_sort(order.begin(), order.end(), [&](auto a, auto b) { return cost(a) > cost(b); });
   std::vector<Watched> batches(std::min(kBatches, order.size()));

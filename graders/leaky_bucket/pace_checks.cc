@@ -155,7 +155,8 @@ KATA_CHECK(L4, kRequired, TheGapsHoldFrom100UsTo2S, .calm = true, .simulated_onl
   }
 }
 
-KATA_CHECK(L4, kRequired, TheGapsHoldInACrowd, .calm = true, .simulated_only = true) {
+KATA_CHECK(L4, kRequired, TheGapsHoldInACrowd, .calm = true, .large = true,
+           .simulated_only = true) {
   Bucket bucket(500us);
   ExpectGaps(bucket, bucket.Run(Burst(20)), 60);
   StartBudget("a crowd of 130 callers");
@@ -224,7 +225,8 @@ KATA_CHECK(L5, kRequired, TenCallsTakeAtMost600Ms, .schedules = 6) {
   bucket->Stop();
 }
 
-KATA_CHECK(L5, kRequired, AHundredCallsTakeAtMost2200Ms, .calm = true, .simulated_only = true) {
+KATA_CHECK(L5, kRequired, AHundredCallsTakeAtMost2200Ms, .calm = true, .large = true,
+           .simulated_only = true) {
   for (const int threads : {1, 5, 50}) {
     if (threads == 50) StartBudget("a crowd of 50 callers");
     Bucket bucket(20ms);

@@ -50,7 +50,7 @@ void ExpectNew(const JobId& id, std::unordered_set<JobId>& seen) {
 
 // No other check has this many jobs, so their ids (S2), the limit (S3) and their outcomes (S6) are
 // judged here too.
-KATA_CHECK(S1, kRequired, MoreThanTenThousandJobsCanWait, .calm = true) {
+KATA_CHECK(S1, kRequired, MoreThanTenThousandJobsCanWait, .calm = true, .large = true) {
   Gate gate;
   Counter accepted("jobs accepted");
   TestProcessor processor(gate);

@@ -18,8 +18,10 @@ constexpr Nanos kRealtimeOrigin = 1'800'000'000 * kSecond;
 constexpr Nanos kShortestStride = 10 * kMicrosecond;
 
 // A thread's timers fire exactly this many times in a row with nothing observed, so a timeout that
-// it counts in up to 10,000 polls does expire. The docs state it.
+// it counts in up to 10,000 polls does expire. A crowd of pollers would make that expensive, so
+// there is a limit for all together too. The docs state both.
 constexpr int kExactPolls = 10'240;
+constexpr int kExactPollsInAll = 60'000;
 
 Nanos real_start;
 Nanos now;
@@ -91,9 +93,11 @@ void AdvanceClock(bool spinners) {
   const Nanos driver_timer = EarliestTimer(OfDriver);
   const Nanos timer = Min(driver_timer, EarliestTimer(OfSolution));
   bool watched = false;
+  std::int64_t polls = 0;
   for (int i = 0; i < state.live_count; ++i) {
     const Thread& thread = *state.live[i];
     watched = watched || (spinners && Spinning(thread) && thread.progress.reads_clock);
+    polls += thread.polls;
   }
   if (timer == kNever && !spinners) FailStuck("every thread is blocked, and none has a timer");
 
@@ -105,7 +109,8 @@ void AdvanceClock(bool spinners) {
     stride = target - now;
   } else if (timer != kNever) {
     ++jumps;
-    target = Min(EarliestTimer(Exact), Max(timer, StrideEnd(now - last_progress, driver_timer)));
+    const Nanos exact = polls < kExactPollsInAll ? EarliestTimer(Exact) : driver_timer;
+    target = Min(exact, Max(timer, StrideEnd(now - last_progress, driver_timer)));
     stride = target - timer;
   }
   if (driver_timer == kNever &&

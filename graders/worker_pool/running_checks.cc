@@ -73,7 +73,7 @@ KATA_CHECK(W1, kRequired, TheLimitIsTheSameWhileFinishing, .schedules = 12) {
   second.Release();
 }
 
-KATA_CHECK(W1, kRequired, ALargePoolKeepsItsSizeThroughLongWaits, .calm = true) {
+KATA_CHECK(W1, kRequired, ALargePoolKeepsItsSizeThroughLongWaits, .calm = true, .large = true) {
   constexpr int kWorkers = 17;
   AllowWaitsOf(kWorkers * kAllowance);  // A stop may end the workers one poll at a time.
   HeldTasks held;
@@ -328,7 +328,7 @@ KATA_CHECK(W3, kRequired, ATaskSubmitsWithoutWaiting, .schedules = 8) {
 // The size is past 2^14, a tempting capacity just above the rule's 10,000. The last tasks come from
 // the task that holds the worker. No other queue is this long, so the limit (W1) and the order
 // (W2) are judged here too.
-KATA_CHECK(W3, kRequired, MoreThanTenThousandTasksCanWait, .calm = true) {
+KATA_CHECK(W3, kRequired, MoreThanTenThousandTasksCanWait, .calm = true, .large = true) {
   Counter accepted("tasks accepted");
   Counter filled("batches submitted");
   Counter started("tasks started");
