@@ -56,19 +56,24 @@ KATA_CHECK(E2, kRequired, TaskThatArrivesAsIdleTimersFireRuns, .schedules = 35) 
 // task, the other sleeps on.
 KATA_CHECK(E2, kRequired, TaskThatArrivesAsOneOfTwoIdleWorkersTimesOutRuns, .schedules = 30,
            .simulated_only = true) {
-  Repeatedly([] {
+  // One try is enough, and expensive, if the pool polls: then nobody sleeps for long.
+  bool polls = false;
+  for (int tries = 0; tries < 8 && !polls; ++tries) {
     Rig rig({1, 2, 2400ms});
     rig->Start();
     Gate& first = rig.Occupy(1);
     Gate& second = rig.Occupy(1);
     const Duration due = rig.Release(first, 1);
-    SleepFor(rig.idle_timeout / 2);
+    SleepFor(rig.idle_timeout / 4);
+    const std::int64_t work = Work();
+    SleepFor(rig.idle_timeout / 4);
+    polls = Work() > work;
     rig.Release(second);
     SleepUntil(due);
     rig.Send(RunsOnce(rig));
     rig.AwaitFinished(rig.sent.value());
     rig->Stop();
-  });
+  }
 }
 
 // For a pool that adds a worker only at a supervisor's next look, or after a moment's grace.
