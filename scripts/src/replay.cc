@@ -152,7 +152,10 @@ int ReplayVerb(const Arguments& arguments) {
   }
   const Json::Value check = report["checks"][0];
   if (check["result"] != "fail") {
-    Print(arguments.Has("seed") ? "That schedule passes.\n" : "There is no failure to replay.\n");
+    Print(check["result"] == "skipped"
+              ? "That check is skipped: " + check["message"].asString() + ".\n"
+          : arguments.Has("seed") ? "That schedule passes.\n"
+                                  : "There is no failure to replay.\n");
     if (arguments.Has("gdb") && chosen) Debug(target, wanted);
     PrintNext(Typed("grade " + target.Words() + (arguments.Has("seed") ? "" : " --thorough")));
     return kPassed;

@@ -132,6 +132,9 @@ TEST_F(GradedProgram, ThatIsTooSlowForACheckHasItsRuleSkipped) {
   EXPECT_TRUE(Ends(Kata(grade), 0,
                    {"skip  S1", "skipped: too slow, or too many threads, for a backlog of 10,000",
                     "checks skipped)"}));
+  EXPECT_TRUE(Ends(Kata({"replay", "scheduler", grade.back(), "--check",
+                         "MoreThanTenThousandJobsCanWait", "--seed", "1"}),
+                   0, {"That check is skipped: too slow"}));
 }
 
 }  // namespace
