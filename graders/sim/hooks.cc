@@ -40,7 +40,7 @@ void CountMoved(std::size_t bytes) {
 // failure would not replay. It holds zeros or garbage instead, as the seed decides.
 void* Fill(void* memory, std::size_t size) {
   constexpr std::size_t kMostFilled = 4096;
-  constexpr int kBytes[] = {0, 0x5a, 0xbe, 0};  // As numbers: zero, large and negative.
+  constexpr int kBytes[] = {0, 0x5b, 0xbf, 0};  // Zero, large or negative; false or true.
   KATA_LIBC(memset)(memory, kBytes[state.plan.seed % 4], size < kMostFilled ? size : kMostFilled);
   return memory;
 }
