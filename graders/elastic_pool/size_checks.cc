@@ -91,7 +91,7 @@ KATA_CHECK(E4, kRequired, BacklogFromBeforeStartStaysWithinBounds, .schedules = 
   rig->Stop();
 }
 
-KATA_CHECK(E4, kRequired, WorkersThatEndAndTakeTasksStayWithinBounds, .schedules = 50) {
+KATA_CHECK(E4, kRequired, WorkersThatEndAndTakeTasksStayWithinBounds, .schedules = 80) {
   Rig rig({2, 3, kShortTimeout, kRoomy});
   rig->Start();
   for (int round = 0; round < 16; ++round) {
